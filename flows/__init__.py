@@ -1,0 +1,1 @@
+"""Prefect tasks, flows and deployments: the only code that imports Prefect."""

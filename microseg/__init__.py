@@ -1,0 +1,1 @@
+"""A Chinese microblog word segmenter that keeps up with slang."""

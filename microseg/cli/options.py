@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_STORAGE = Path("storage")
+
+Storage = Annotated[Path, Option(envvar="MICROSEG_STORAGE", help="Where artifacts, runs and models are kept.")]
+Data = Annotated[
+    Path | None, Option(envvar="MICROSEG_DATA", help="A folder of data sets, used instead of downloading.")
+]
+Offline = Annotated[bool, Option("--offline", envvar="MICROSEG_OFFLINE", help="Never download a data set.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+Encoding = Annotated[str | None, Option(help="The files' encoding, where it is not UTF-8, GBK or UTF-16.")]
+ModelName = Annotated[
+    str | None, Option("--model", help='"current", a registry id or a folder. Default: the shipped model.')
+]

@@ -1,0 +1,1 @@
+"""Segmented corpora: sources, readers, splits and substitution."""

@@ -1,0 +1,61 @@
+"""Bytes to text: UTF-8, GBK or UTF-16, with or without a BOM."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_bytes
+
+from microseg.errors import MicrosegError
+
+ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "gb18030": "gb18030"}  # in order of preference
+SAMPLE_BYTES = 1 << 20
+STDIN = Path("-")
+
+
+def detect(head: bytes) -> str:
+    """The codec for a stream that begins with `head`, which may stop in the middle of a character."""
+    for end in range(len(head), len(head) - 4, -1):
+        matches = from_bytes(head[:end], cp_isolation=list(ENCODINGS), threshold=1.0)
+        possible = {name for match in matches for name in match.could_be_from_charset}
+        if known := [codec for name, codec in ENCODINGS.items() if name in possible]:
+            return known[0]
+    return ENCODINGS["utf_8"]
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None, *, newline: str | None = None) -> Iterator[TextIO]:
+    """Stream a file as text; `-` is standard input. Bytes that cannot be decoded raise MicrosegError."""
+    try:
+        source = nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb", buffering=0)
+    except OSError as error:
+        raise MicrosegError(f"{path}: {error.strerror}") from None
+    with source as raw:
+        buffered = io.BufferedReader(raw, SAMPLE_BYTES)  # type: ignore[type-var]
+        head = buffered.peek()
+        codec = encoding or detect(head[: head.rfind(b"\n") + 1] or head)
+        try:
+            stream = io.TextIOWrapper(
+                buffered, "utf-8-sig" if codec.lower() in ("utf-8", "utf8") else codec, newline=newline
+            )
+        except LookupError:
+            raise MicrosegError(f'unknown encoding "{codec}"; try utf-8, gb18030 or utf-16') from None
+        try:
+            yield stream
+        except UnicodeError:
+            raise MicrosegError(
+                f"{path}: not {codec.removesuffix('-sig')} text throughout; save it as UTF-8, or give --encoding"
+            ) from None
+        finally:
+            stream.detach().detach()
+
+
+def read_text(path: Path, encoding: str | None = None, *, limit: int) -> str:
+    """A whole file, with every line ending as \\n. A file over `limit` bytes is refused unread."""
+    if path.is_file() and path.stat().st_size > limit:
+        raise MicrosegError(f"{path}: larger than the limit of {limit >> 20} MB for this kind of file; split it")
+    with open_text(path, encoding) as stream:
+        return stream.read()

@@ -1,0 +1,1 @@
+"""The model kinds. Each module has Settings, fit and load."""

@@ -1,0 +1,1 @@
+"""The dictionary: read, search, mine, discover, clean."""

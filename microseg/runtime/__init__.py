@@ -1,0 +1,1 @@
+"""Segmenting text with a stored model. Nothing here imports torch or Prefect."""

@@ -1,0 +1,1 @@
+"""Tokens, character classes, protected spans and user words."""
