@@ -52,9 +52,9 @@ def optimise(
     linearly to zero. A killed run resumes exactly, provided that `loss` takes its randomness from torch.
     """
     optimisers = [optimiser] if isinstance(optimiser, Optimizer) else list(optimiser)
-    peaks = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
     checkpoint = checkpoint_folder(out) / "loop.safetensors"
     losses = _restore(checkpoint, module, optimisers) if checkpoint.exists() else []
+    peaks = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
     saved = time.monotonic()
     module.train()
     with progress(label, len(batches)) as advance:
