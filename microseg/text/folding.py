@@ -23,10 +23,11 @@ def fold_table() -> dict[int, int]:
     import opencc  # the fast model stores this table, so that cutting never pays for the import
 
     han = [chr(code) for code in range(0x3400, 0xA000)]
-    table = {}
-    for variant in ("hk2s", "tw2s", "t2s"):
-        converted = opencc.OpenCC(variant).convert("\n".join(han)).split("\n")
-        table |= {ord(old): ord(new) for old, new in zip(han, converted, strict=True) if old != new and len(new) == 1}
+    regional = [char for char in han if not char.encode("gb2312", "ignore")]  # Taiwan's 么 is the mainland's 幺
+    table = {ord("著"): ord("着"), ord("妳"): ord("你")}
+    for variant, chars in (("hk2s", regional), ("tw2s", regional), ("t2s", han)):
+        converted = opencc.OpenCC(variant).convert("\n".join(chars)).split("\n")
+        table |= {ord(old): ord(new) for old, new in zip(chars, converted, strict=True) if old != new and len(new) == 1}
     for code in (*range(0x530), 0x3000, *range(0xF900, 0xFB00), *range(0xFF01, 0xFF5F)):
         plain = (unicodedata.normalize("NFKC", chr(code)) if code >= 0x3000 else chr(code)).lower()
         if len(plain) == 1 and plain != chr(code):

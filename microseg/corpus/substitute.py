@@ -1,0 +1,86 @@
+"""Substituted corpora: formal words swapped for informal ones at rate rho."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from microseg.corpus.load import BATCH_SENTENCES, corpus_writer
+from microseg.errors import MicrosegError
+
+Draws = npt.NDArray[np.uint64]
+
+
+def build_corpus(out: Path, *, sources: Sequence[Path], pairs: Path | None, rho: float, seed: int) -> None:
+    """Write corpus.parquet: the source tables end to end, numbered afresh and substituted, a batch at a time."""
+    if not 0 <= rho <= 1:
+        raise MicrosegError(f"rho is {rho}; it must be from 0 to 1")
+    table = pl.read_parquet(pairs) if pairs else None
+    count = 0
+    with corpus_writer(out) as writer:
+        for source in sources:
+            for batch in pq.ParquetFile(source).iter_batches(BATCH_SENTENCES):
+                corpus = pl.DataFrame(batch).with_columns(id=pl.int_range(pl.len()) + count)
+                count += corpus.height
+                writer.write_table(
+                    (corpus if table is None else substitute(corpus, table, rho=rho, seed=seed)).to_arrow()
+                )
+
+
+def substitute(corpus: pl.DataFrame, pairs: pl.DataFrame, *, rho: float, seed: int) -> pl.DataFrame:
+    """Swap each word that has an informal form for one of them, with probability rho.
+
+    A draw depends only on the seed, the sentence id and the word's position, so shards agree
+    and a larger rho keeps every swap of a smaller one.
+    """
+    forms = pairs.group_by(word="formal").agg(forms=pl.col("informal").unique().sort())
+    draws = word_draws(corpus, seed)
+    drawn = np.flatnonzero(((draws >> 32) < round(rho * 2**32)) & ~corpus["informal"].explode().to_numpy())
+    swaps = (
+        pl.DataFrame(
+            {"index": drawn, "word": corpus["words"].explode().gather(drawn), "draw": draws[drawn] & 0xFFFFFFFF}
+        )
+        .join(forms, on="word", maintain_order="left")
+        .select("index", formal="word", word=pl.col("forms").list.get(pl.col("draw") % pl.col("forms").list.len()))
+    )
+    return replace_words(corpus, swaps).with_columns(rho=pl.lit(rho, pl.Float64))
+
+
+def word_draws(corpus: pl.DataFrame, seed: int) -> Draws:
+    """64 random bits for each word of the corpus, end to end."""
+    lengths = corpus["words"].list.len().to_numpy().astype(np.int64)
+    streams = _mix(_mix(np.array([seed], np.uint64)) + corpus["id"].to_numpy().astype(np.uint64))
+    firsts = (np.cumsum(lengths) - lengths).astype(np.uint64)
+    return _mix(np.repeat(streams - firsts, lengths) + np.arange(lengths.sum(), dtype=np.uint64))
+
+
+def replace_words(corpus: pl.DataFrame, swaps: pl.DataFrame) -> pl.DataFrame:
+    """Put each swap's `word` and `formal` at its `index` among the corpus' words, end to end."""
+    offsets = np.append(0, corpus["words"].list.len().to_numpy().cumsum()).astype(np.int64)
+    taken = np.arange(offsets[-1])
+    taken[swaps["index"].to_numpy()] = offsets[-1] + np.arange(swaps.height)
+
+    def replaced(column: str, values: pl.Series) -> pl.Series:
+        flat = pl.concat([corpus[column].explode(), values], rechunk=True).gather(taken)
+        return pl.Series(
+            column, pa.LargeListArray.from_arrays(offsets, flat.to_arrow(compat_level=pl.CompatLevel.newest()))
+        )
+
+    return corpus.with_columns(
+        replaced("words", swaps["word"]),
+        replaced("informal", swaps["formal"].is_not_null()),
+        replaced("formal", swaps["formal"]),
+    ).with_columns(text=pl.col("words").list.join(""))
+
+
+def _mix(values: Draws) -> Draws:
+    """SplitMix64. Polars' own hash may change between versions."""
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        values ^= values >> np.uint64(shift)
+        values *= np.uint64(factor)
+    return values ^ (values >> np.uint64(31))

@@ -1,0 +1,69 @@
+"""Percentages over exact character spans."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from microseg.errors import MicrosegError
+
+
+def spans(corpus: pl.DataFrame) -> pl.DataFrame:
+    """A row for each word: sentence, word, informal, formal, and `end`, counted over all sentences."""
+    words = corpus.select("informal", "formal", word="words").with_row_index("sentence")
+    flat = words.filter(pl.col("word").list.len() > 0).explode("word", "informal", "formal")
+    return flat.with_columns(end=pl.col("word").str.len_chars().cum_sum())
+
+
+def match_words(gold: pl.DataFrame, predicted: pl.DataFrame) -> pl.DataFrame:
+    """The gold words, with whether each was `cut` exactly, `detected` as informal, and `normalized` rightly."""
+    if gold.height != predicted.height:
+        raise MicrosegError(f"{gold.height} gold sentences, but {predicted.height} predicted ones")
+    if (differs := gold["text"] != predicted["text"]).any():
+        raise MicrosegError(f"sentence {differs.arg_true()[0] + 1}: the predicted words do not spell the gold text")
+    both = spans(gold).join(spans(predicted), on=["sentence", "end", "word"], how="left", maintain_order="left")
+    detected = pl.col("informal") & pl.col("informal_right").fill_null(False)
+    return both.select(
+        "sentence",
+        "word",
+        "informal",
+        cut=pl.col("informal_right").is_not_null(),
+        detected=detected,
+        normalized=detected & (pl.col("formal").fill_null("") == pl.col("formal_right").fill_null("")),
+    )
+
+
+def score(gold: pl.DataFrame, predicted: pl.DataFrame) -> dict[str, float]:
+    """Score two corpus tables that spell the same sentences."""
+    words = match_words(gold, predicted)
+    informal, formal = words.filter("informal"), words.filter(~pl.col("informal"))
+    right, detected = words["cut"].sum(), words["detected"].sum()
+    found, flagged = predicted["words"].list.len().sum(), predicted["informal"].list.sum().sum()
+    return {
+        "precision": percent(right, found),
+        "recall": percent(right, words.height),
+        "f": percent(2 * right, int(found) + words.height),
+        "correct_sentences": percent(gold.height - words.filter(~pl.col("cut"))["sentence"].n_unique(), gold.height),
+        "formal_cut_recall": percent(formal["cut"].sum(), formal.height),
+        "informal_cut_recall": percent(informal["cut"].sum(), informal.height),
+        "detection_precision": percent(detected, flagged),
+        "detection_recall": percent(detected, informal.height),
+        "detection_f": percent(2 * detected, int(flagged) + informal.height),
+        "normalization_recall": percent(words["normalized"].sum(), informal.height),
+    }
+
+
+def score_by_familiarity(gold: pl.DataFrame, predicted: pl.DataFrame, seen: Collection[str]) -> dict[str, float]:
+    """Recall of the informal words that training showed as informal, and of the others. `seen` is in lower case."""
+    informal = match_words(gold, predicted).filter("informal")
+    is_seen = informal["word"].str.to_lowercase().is_in(list(seen))
+    scores: dict[str, float] = {}
+    for name, words in (("seen", informal.filter(is_seen)), ("unseen", informal.filter(~is_seen))):
+        scores[f"{name}_words"] = words.height
+        scores[f"{name}_cut_recall"] = percent(words["cut"].sum(), words.height)
+        scores[f"{name}_detection_recall"] = percent(words["detected"].sum(), words.height)
+    return scores
+
+
+def percent(part: object, whole: object) -> float:
+    assert isinstance(part, int) and isinstance(whole, int)  # Polars types every sum as any number
+    return round(100 * part / whole, 2) if whole else 0.0
