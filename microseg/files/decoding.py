@@ -13,6 +13,8 @@ from microseg.errors import MicrosegError
 
 ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "gb18030": "gb18030"}  # in order of preference
 SAMPLE_BYTES = 1 << 20
+BATCH_CHARS = 1 << 20
+LINE_LIMIT = 64 << 20  # characters
 STDIN = Path("-")
 
 
@@ -59,3 +61,13 @@ def read_text(path: Path, encoding: str | None = None, *, limit: int) -> str:
         raise MicrosegError(f"{path}: larger than the limit of {limit >> 20} MB for this kind of file; split it")
     with open_text(path, encoding) as stream:
         return stream.read()
+
+
+def line_batches(path: Path, stream: TextIO) -> Iterator[list[str]]:
+    """Whole lines without their endings, about a million characters at a time."""
+    while text := stream.read(BATCH_CHARS):
+        if not text.endswith("\n"):
+            text += (rest := stream.readline(LINE_LIMIT))
+            if len(rest) == LINE_LIMIT:
+                raise MicrosegError(f"{path}: a line is over the limit of {LINE_LIMIT:,} characters; split it")
+        yield text.removesuffix("\n").split("\n")

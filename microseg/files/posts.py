@@ -1,0 +1,81 @@
+"""Raw text from any ordinary file, streamed in batches."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from microseg.errors import MicrosegError
+from microseg.files.decoding import line_batches, open_text, read_text
+from microseg.files.tables import parquet_batches, record_batches, sheet_batches
+
+FORMATS = {
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".csv", ".tsv", ".xlsx"), "sheet"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+}
+UNREADABLE = (".xls", ".doc", ".docx", ".pdf", ".ods", ".zip", ".gz", ".bz2", ".xz", ".zst")
+HTML_LIMIT = 32 << 20  # bytes
+_BLOCKS = "p,div,li,dt,br,tr,h1,h2,h3,h4,h5,h6,blockquote,pre,section,article,title,caption,ul,ol,dl"
+
+
+def file_format(path: Path) -> str:
+    """By the name's ending. Any other file, and standard input, is text."""
+    if path.suffix.lower() in UNREADABLE:
+        raise MicrosegError(f"{path}: cannot read {path.suffix} files; unpack it, or save it as text, CSV or .xlsx")
+    return FORMATS.get(path.suffix.lower(), "text")
+
+
+def read_posts(path: Path, column: str | None = None, encoding: str | None = None) -> Iterator[pl.Series]:
+    """Batches named `text`, with one post for each line, row or HTML block that is not blank.
+
+    Markdown loses its markup but for a heading's `#` and a table's `|`; HTML headings and tables get the same marks.
+    """
+    for batch in _batches(path, column, encoding):
+        texts = batch.cast(pl.String).rename("text")
+        if len(texts := texts.filter(texts.str.contains(r"\S"))):
+            yield texts
+
+
+def _batches(path: Path, column: str | None, encoding: str | None) -> Iterator[pl.Series]:
+    match file_format(path):
+        case "sheet":
+            yield from (table[name] for table, name in sheet_batches(path, column, encoding))
+        case "parquet":
+            yield from (table[name] for table, name in parquet_batches(path, column, alone=True))
+        case "jsonl":
+            for records, name in record_batches(path, column, encoding):
+                yield pl.Series([record.get(name) for record in records], dtype=pl.String)
+        case "html":
+            yield pl.Series(html_lines(read_text(path, encoding, limit=HTML_LIMIT)), dtype=pl.String)
+        case kind:
+            with open_text(path, encoding) as stream:
+                for lines in line_batches(path, stream):
+                    batch = pl.Series(lines, dtype=pl.String)
+                    yield _without_markdown(batch) if kind == "markdown" else batch
+
+
+def _without_markdown(lines: pl.Series) -> pl.Series:
+    return (
+        lines.str.replace(r"^\s*(?:>\s*|[-*+]\s+|\d+[.)]\s+)+", "")
+        .str.replace_all(r"!?\[([^\[\]]*)\]\([^()]*\)", "$1")
+        .str.replace_all(r"\*([^*\s][^*]*)\*", "$1")
+        .str.replace_all(r"\*([^*\s][^*]*)\*|__([^_]+)__|`([^`]+)`", "$1$2$3")
+        .str.replace_all(r"\[\^[^\]]*\]|</?[a-zA-Z][^<>]*>", "")
+    )
+
+
+def html_lines(html: str) -> list[str]:
+    """The text that a reader sees, a line for each block."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(html.replace("\n", " "))
+    tree.strip_tags(["script", "style", "template", "noscript", "rt", "rp"])
+    for node in tree.css(_BLOCKS):
+        node.insert_before("\n# " if node.tag in ("h1", "h2", "h3", "h4", "h5", "h6") else "\n")
+        node.insert_after({"dt": "：", "tr": "|\n"}.get(node.tag or "", "\n"))
+    for node in tree.css("td,th"):
+        node.insert_before("|")
+    return [" ".join(line.split()) for line in tree.root.text().split("\n")] if tree.root else []

@@ -1,0 +1,102 @@
+"""The files of a dictionaries/ folder: pair lists, block lists and decisions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from microseg.errors import MicrosegError
+from microseg.files.rows import plain_name
+from microseg.files.sheets import read_sheet
+from microseg.pairs.schema import KINDS, WORD_LIMIT
+
+SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".dic", ".dict")
+COLUMNS = {
+    "informal": ("informal form", "informal word", "slang", "word",
+                 "非正式", "非正式词", "非规范词", "网络用语", "网络词", "俚语", "词语", "词"),
+    "formal": ("formal form", "formal word", "standard", "meaning",
+               "正式", "正式词", "规范词", "标准词", "正式用语", "释义", "含义", "意思"),
+    "ordinary": ("普通词", "常用词"),
+    "kind": ("type", "类型", "类别"),
+    "evidence": ("example", "例句", "证据"),
+    "decision": ("决定", "审核", "审核结果"),
+}  # fmt: skip
+ANSWERS = {
+    **dict.fromkeys(("yes", "y", "true", "1", "accept", "accepted", "keep", "是", "对", "接受", "保留", "通过"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "reject", "rejected", "drop", "否", "错", "拒绝", "删除"), False),
+}
+ENTRIES = pl.Schema(
+    {
+        **dict.fromkeys(("informal", "formal", "kind", "source", "evidence"), pl.String),
+        "ordinary": pl.Boolean,  # null where the file does not say
+        "blocked": pl.Boolean,  # then a null formal form means any
+    }
+)
+Entry = tuple[str, str | None, str | None, str, str, bool | None, bool]
+
+
+def dictionary_files(folder: Path) -> list[Path]:
+    """The pair lists, block lists and decision files in a folder, by name. A folder that does not exist has none."""
+    files = sorted(path for path in folder.glob("*") if path.is_file())
+    return [
+        path
+        for path in files
+        if path.suffix.lower() in (*SUFFIXES, ".xls")
+        and not path.name.lower().startswith(("readme", "~$", ".", "__"))
+        and path.stem.lower() != "must-hold"
+    ]
+
+
+def is_block_list(path: Path) -> bool:
+    return re.search(r"(?:^|[\W_])block(?:ed|s|list)?(?:$|[\W_\d])|屏蔽|黑名单", path.stem.lower()) is not None
+
+
+def check(files: Sequence[Path], encoding: str | None = None) -> None:
+    """Raise MicrosegError for the first fault in any of the files."""
+    for path in files:
+        read_entries(path, encoding)
+
+
+def read_entries(path: Path, encoding: str | None = None, *, strict: bool = True) -> pl.DataFrame:
+    """One row for each pair, in the file's order. Without `strict`, a missing or long form is left to the caller."""
+    if path.suffix.lower() == ".xls":
+        raise MicrosegError(f"{path}: cannot read the old .xls format; save it as .xlsx or CSV")
+    rows = read_sheet(path, COLUMNS, ("informal", "formal", "ordinary"), encoding)
+    blocks, kind = is_block_list(path), path.stem if path.stem in KINDS else None
+    entries = [
+        entry for line, row in rows for entry in _entries(f"{path}:{line}", path.name, row, blocks, kind, strict)
+    ]
+    return pl.DataFrame(entries, schema=ENTRIES, orient="row")
+
+
+def _entries(
+    place: str, source: str, row: dict[str, str], blocks: bool, kind: str | None, strict: bool
+) -> Iterator[Entry]:
+    if "decision" in row:
+        accepted = _answer(place, row["decision"], "write accept or reject, or leave it empty")
+        if accepted is None:
+            return
+        blocks = not accepted
+    informal = row["informal"]
+    formals = [form for part in re.split("[|｜]", row.get("formal", "")) if (form := part.strip())]
+    if not informal:
+        raise MicrosegError(f"{place}: the informal word is missing; write it first on the line")
+    if strict and not formals and not blocks:
+        raise MicrosegError(f'{place}: "{informal[:WORD_LIMIT]}" has no formal form; write it after a tab')
+    for form in (informal, *formals):
+        if strict and (len(form) > WORD_LIMIT or "\n" in form):
+            raise MicrosegError(
+                f'{place}: "{form[:12].split()[0]}…" is over {WORD_LIMIT} characters or one line; write just the word'
+            )
+    ordinary = _answer(
+        place, row.get("ordinary", ""), 'the column "ordinary" takes yes or no; name other columns in a header'
+    )
+    for formal in formals or [None]:
+        yield informal, formal, row.get("kind") or kind, source, row.get("evidence", ""), ordinary, blocks
+
+
+def _answer(place: str, cell: str, way_out: str) -> bool | None:
+    if cell and plain_name(cell) not in ANSWERS:
+        raise MicrosegError(f'{place}: cannot understand "{cell[:WORD_LIMIT]}"; {way_out}')
+    return ANSWERS.get(plain_name(cell))

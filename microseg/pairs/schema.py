@@ -1,0 +1,25 @@
+"""The tables of pairs."""
+
+import polars as pl
+
+from microseg.text.folding import fold_table
+
+PAIRS = pl.Schema(
+    {
+        "informal": pl.String,
+        "formal": pl.String,
+        "kind": pl.String,
+        "score": pl.Float64,
+        "source": pl.String,
+        "evidence": pl.String,
+        "ordinary": pl.Boolean,
+    }
+)
+KINDS = ("sound", "initials", "latin", "abbreviation", "dialect", "coinage")
+WORD_LIMIT = 32  # characters in either form
+
+
+def folded(text: pl.Expr) -> pl.Expr:
+    """`fold`, for a column."""
+    table = fold_table()
+    return text.str.replace_many(list(map(chr, table)), list(map(chr, table.values())))
