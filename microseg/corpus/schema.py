@@ -30,6 +30,11 @@ def corpus_table(sentences: Iterable[Sentence], source: str) -> pl.DataFrame:
         words.append([text for text, _ in sentence])
         formal.append([gloss for _, gloss in sentence])
     table = pl.DataFrame({"words": words, "formal": formal}, {name: CORPUS[name] for name in ("words", "formal")})
+    return from_words(table, source)
+
+
+def from_words(table: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Complete a table that has `words` and `formal`."""
     return table.select(
         id=pl.int_range(pl.len()),
         source=pl.lit(source),

@@ -1,0 +1,45 @@
+"""Where a run reads and writes."""
+
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from microseg.corpus.download import Fetcher
+from microseg.pairs.read import dictionary_files
+from microseg.store.artifacts import Store
+
+PACKAGED_LISTS = {f"{kind}.tsv" for kind in ("abbreviation", "coinage", "dialect", "initials", "latin", "sound")}
+
+
+def packaged(folder: str) -> Path:
+    """`dictionaries` or `flows`, wherever they were installed."""
+    return Path(str(resources.files(f"microseg.{folder}")))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path  # holds the user's dictionaries/ and annotations/
+    storage: Path
+    data: Path | None = None
+    offline: bool = False
+
+    @property
+    def store(self) -> Store:
+        return Store(self.storage)
+
+    @property
+    def fetcher(self) -> Fetcher:
+        return Fetcher(self.storage / "downloads", self.data, self.offline)
+
+    @property
+    def answers(self) -> Path:
+        return self.root / "annotations" / "answers.jsonl"
+
+    def dictionaries(self) -> tuple[list[Path], list[Path]]:
+        """The packaged files and the user's own. A checkout has both in one folder."""
+        folder = self.root / "dictionaries"
+        shipped = dictionary_files(packaged("dictionaries"))
+        if folder.resolve() == packaged("dictionaries").resolve():
+            own = [file for file in shipped if file.name not in PACKAGED_LISTS]
+            return [file for file in shipped if file not in own], own
+        return shipped, dictionary_files(folder) if folder.is_dir() else []

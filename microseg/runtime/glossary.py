@@ -1,0 +1,45 @@
+"""The pairs stored with a model, and the choice of a formal form by context."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+from microseg.runtime.card import damaged
+
+GLOSSARY = "glossary.json"
+
+
+@dataclass(frozen=True)
+class Glossary:
+    """Informal forms and neighbouring words are folded throughout."""
+
+    listed: dict[str, list[str]] = field(default_factory=dict)  # the dictionary that the model was given
+    priors: dict[str, dict[str, float]] = field(default_factory=dict)  # with pairs met in labelled text: log counts
+    cues: dict[str, dict[str, float]] = field(default_factory=dict)  # for a formal form: "<left" or ">right" word
+    unshown: list[str] = field(default_factory=list)  # listed, but in no training sentence
+    silenced: list[str] = field(default_factory=list)  # blocked or removed: never flagged
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            return cls(**json.loads((folder / GLOSSARY).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            raise damaged(folder / GLOSSARY) from None
+
+    def save(self, folder: Path) -> None:
+        (folder / GLOSSARY).write_text(json.dumps(asdict(self), ensure_ascii=False, separators=(",", ":")), "utf-8")
+
+    def seen(self) -> set[str]:
+        """The informal forms that training showed."""
+        return set(self.priors) - set(self.unshown)
+
+    def formal(self, informal: str, left: str, right: str) -> str | None:
+        """The likeliest formal form between two words, by naive Bayes."""
+        priors = self.priors.get(informal, {})
+
+        def score(formal: str) -> float:
+            cues = self.cues.get(formal, {})
+            return priors[formal] + cues.get(f"<{left}", 0.0) + cues.get(f">{right}", 0.0)
+
+        return max(priors, key=score) if len(priors) > 1 else next(iter(priors), None)
