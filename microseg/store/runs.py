@@ -1,0 +1,58 @@
+"""What each run did: runs/<run>/run.json, beside the run's report."""
+
+import uuid
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from microseg.store.records import now, read_record, write_record
+
+FORMAT = 1
+RECORD = "run.json"
+REPORT = "report.html"
+
+
+class Stage(NamedTuple):
+    name: str
+    cached: bool
+    seconds: float
+    artifact: str | None  # a folder's name in artifacts/; None for the report, which is in the run's own folder
+
+
+def _new_id() -> str:
+    """Ids sort by time."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"[:-3] + uuid.uuid4().hex[:4]
+
+
+@dataclass
+class Run:
+    recipe: str
+    command: str  # run, retrain, or another deployment's name
+    id: str = field(default_factory=_new_id)
+    started: str = field(default_factory=now)
+    seconds: float = 0.0
+    stages: list[Stage] = field(default_factory=list)  # in the order that they ended
+    scores: list[dict[str, Any]] = field(default_factory=list)  # the rows of every scores.parquet
+    unscored: dict[str, str] = field(default_factory=dict)  # sets that could not be had, each with why
+    registered: list[str] = field(default_factory=list)  # registry ids
+    gate: dict[str, Any] | None = None  # promoted, candidate, reasons, and what changed
+    error: str | None = None
+
+
+def run_folder(storage: Path, run: Run) -> Path:
+    return storage / "runs" / run.id
+
+
+def write_run(storage: Path, run: Run) -> None:
+    fields = asdict(run) | {"stages": [stage._asdict() for stage in run.stages]}
+    write_record(run_folder(storage, run) / RECORD, FORMAT, fields)
+
+
+def read_runs(storage: Path) -> list[Run]:
+    """Every run that ended, well or with an error, oldest first."""
+    return [read_record(path, FORMAT, _parse) for path in sorted((storage / "runs").glob(f"*/{RECORD}"))]
+
+
+def _parse(stages: list[dict[str, Any]], **fields: Any) -> Run:
+    return Run(stages=[Stage(**stage) for stage in stages], **fields)
