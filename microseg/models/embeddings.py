@@ -20,6 +20,7 @@ from microseg.errors import MicrosegError
 from microseg.models.vocabulary import EDGE, LONGEST_WORD, Vocabulary, spelling
 from microseg.progress import progress
 from microseg.settings import Frozen
+from microseg.text.folding import fold
 
 Vectors = npt.NDArray[np.float32]
 
@@ -76,7 +77,7 @@ def _read(corpora: Sequence[Path], texts: Sequence[Path], limit: int | None, see
         cutter.FREQ, cutter.total = cutter.gen_pfdict(cutter.get_dict_file())
         cutter.initialized = True
         for text in chain.from_iterable(column(path, "text") for path in texts):
-            yield [word for word in cutter.cut(text) if not word.isspace()]
+            yield [word for word in cutter.cut(fold(text)) if not word.isspace()]
 
 
 def _contexts(sentences: list[list[str]], settings: Settings, seed: int) -> pl.DataFrame:

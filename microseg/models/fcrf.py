@@ -10,10 +10,9 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from microseg.models.encoder import HIDDEN, Marks, Texts
-from microseg.models.neural import Network, NeuralSettings, restore, train
+from microseg.models.neural import Network, NeuralModel, NeuralSettings, restore, train
 from microseg.models.training import Training
 from microseg.models.vocabulary import Vocabulary
-from microseg.runtime.protocol import Model
 
 B, M, E, S = range(4)
 LABELS = 8
@@ -96,5 +95,5 @@ def fit(out: Path, data: Training, settings: Settings) -> None:
     train(out, data, settings, lambda embeddings: Factorial(embeddings.vocabulary, settings))
 
 
-def load(folder: Path) -> Model:
+def load(folder: Path) -> NeuralModel:
     return restore(folder, lambda vocabulary, _: Factorial(vocabulary, Settings()))

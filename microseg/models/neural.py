@@ -57,9 +57,8 @@ class Network(nn.Module, ABC):
 
 def train(out: Path, data: Training, settings: NeuralSettings, build: Callable[[Embeddings], Network]) -> None:
     """Train the network that `build` makes, and save its weights and vocabulary."""
-    pieces = split_clauses(read_sentences(data), settings.piece)
-    pieces = pieces.with_columns(text=pl.Series([spelling(text) for text in pieces["text"]], dtype=pl.String))
-    pieces, batches = _schedule(pieces, settings, np.random.default_rng(data.seed))
+    pieces = read_pieces(data, settings)
+    batches = _schedule(pieces, settings, np.random.default_rng(data.seed))
     if not batches:
         raise MicrosegError(f"the {data.kind} model has no sentence to learn from; check its corpora and their weights")
     embeddings = _starting_embeddings(data.embeddings, pieces["text"].unique(maintain_order=True))
@@ -72,14 +71,33 @@ def train(out: Path, data: Training, settings: NeuralSettings, build: Callable[[
     def loss(batch: npt.NDArray[np.intp]) -> Tensor:
         return network.loss(*examples(pieces[batch], embeddings.vocabulary, device)).mean()
 
+    optimise(
+        network,
+        optimisers(network, settings),
+        batches,
+        loss,
+        out,
+        label=data.kind,
+        clip=settings.clip,
+        warmup=settings.warmup,
+    )
+    embeddings.vocabulary.save(out)
+    save_file({name: value.cpu().half() for name, value in network.state_dict().items()}, out / "weights.safetensors")
+
+
+def read_pieces(data: Training, settings: NeuralSettings) -> pl.DataFrame:
+    """The corpora in short pieces, with `text` in the models' spelling."""
+    pieces = split_clauses(read_sentences(data), settings.piece)
+    return pieces.with_columns(text=pl.Series([spelling(text) for text in pieces["text"]], dtype=pl.String)).rechunk()
+
+
+def optimisers(network: Network, settings: NeuralSettings) -> list[torch.optim.Optimizer]:
+    """Adam for everything. A step touches only the embeddings that its batch used."""
     dense = [parameter for name, parameter in network.named_parameters() if name != "encoder.units.weight"]
-    optimisers = [
+    return [
         torch.optim.Adam(dense, settings.learning_rate, weight_decay=settings.l2, fused=True),
         torch.optim.SparseAdam(network.encoder.units.parameters(), settings.embedding_rate),
     ]
-    optimise(network, optimisers, batches, loss, out, label=data.kind, clip=settings.clip, warmup=settings.warmup)
-    embeddings.vocabulary.save(out)
-    save_file({name: value.cpu().half() for name, value in network.state_dict().items()}, out / "weights.safetensors")
 
 
 def examples(corpus: pl.DataFrame, vocabulary: Vocabulary, device: torch.device) -> tuple[Texts, Marks]:
@@ -89,10 +107,8 @@ def examples(corpus: pl.DataFrame, vocabulary: Vocabulary, device: torch.device)
     return texts, Marks(*(torch.zeros_like(inside).masked_scatter(inside, labels) for labels in marks))
 
 
-def _schedule(
-    pieces: pl.DataFrame, settings: NeuralSettings, rng: np.random.Generator
-) -> tuple[pl.DataFrame, list[npt.NDArray[np.intp]]]:
-    """The pieces, and the rows of each batch of every epoch."""
+def _schedule(pieces: pl.DataFrame, settings: NeuralSettings, rng: np.random.Generator) -> list[npt.NDArray[np.intp]]:
+    """The rows of each batch of every epoch."""
     rows = pieces.select("weight", length=pl.col("text").str.len_chars()).with_row_index("row")
     batches = []
     for done in range(math.ceil(settings.epochs)):
@@ -100,7 +116,7 @@ def _schedule(
         epoch = epoch.head(math.ceil(epoch.height * (settings.epochs - done)))
         order = epoch["row"].to_numpy().astype(np.intp)
         batches += [order[batch] for batch in batches_by_length(epoch["length"].to_numpy(), settings.batch, rng)]
-    return pieces.rechunk(), batches
+    return batches
 
 
 def _starting_embeddings(folder: Path | None, texts: pl.Series) -> Embeddings:

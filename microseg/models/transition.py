@@ -11,10 +11,9 @@ from microseg.models.actions import Positions, Scorer, marks_of, oracle, word_ta
 from microseg.models.beam import global_loss, search
 from microseg.models.embeddings import Embeddings
 from microseg.models.encoder import Marks, Texts
-from microseg.models.neural import Network, NeuralSettings, restore, train
+from microseg.models.neural import Network, NeuralModel, NeuralSettings, restore, train
 from microseg.models.training import Training
 from microseg.models.vocabulary import Vocabulary
-from microseg.runtime.protocol import Model
 
 ACTIONS = {"baseline": 2, "joint": 3}
 
@@ -50,7 +49,7 @@ def fit(out: Path, data: Training, settings: Settings) -> None:
     (out / "search.json").write_text(json.dumps({"kind": data.kind, "beam": settings.beam}), "utf-8")
 
 
-def load(folder: Path) -> Model:
+def load(folder: Path) -> NeuralModel:
     stored = json.loads((folder / "search.json").read_text("utf-8"))
 
     def build(vocabulary: Vocabulary, weights: dict[str, Tensor]) -> Transition:
