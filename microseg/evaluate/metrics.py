@@ -14,6 +14,11 @@ def spans(corpus: pl.DataFrame) -> pl.DataFrame:
     return flat.with_columns(end=pl.col("word").str.len_chars().cum_sum())
 
 
+def side(predictions: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The "gold" or the "predicted" half of a predictions table, as a corpus table."""
+    return predictions.select("text", pl.col(f"^{name}_.*$").name.replace(f"^{name}_", ""))
+
+
 def match_words(gold: pl.DataFrame, predicted: pl.DataFrame) -> pl.DataFrame:
     """The gold words, with whether each was `cut` exactly, `detected` as informal, and `normalized` rightly."""
     if gold.height != predicted.height:
