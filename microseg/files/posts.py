@@ -18,7 +18,14 @@ FORMATS = {
 }
 UNREADABLE = (".xls", ".doc", ".docx", ".pdf", ".ods", ".zip", ".gz", ".bz2", ".xz", ".zst")
 HTML_LIMIT = 32 << 20  # bytes
-_BLOCKS = "p,div,li,dt,br,tr,h1,h2,h3,h4,h5,h6,blockquote,pre,section,article,title,caption,ul,ol,dl"
+_HTML_MARKS = (
+    ("p,div,li,br,blockquote,pre,section,article,title,caption,ul,ol,dl", "\n", "\n"),
+    ("h1,h2,h3,h4,h5,h6", "\n# ", "\n"),
+    ("tr", "\n", "|\n"),
+    ("td,th", "|", ""),
+    ("dt", "\n", "："),
+    ("b,strong,dfn,dt:not(:has(b,strong,dfn))", "**", "**"),
+)
 
 
 def file_format(path: Path) -> str:
@@ -31,7 +38,7 @@ def file_format(path: Path) -> str:
 def read_posts(path: Path, column: str | None = None, encoding: str | None = None) -> Iterator[pl.Series]:
     """Batches named `text`, with one post for each line, row or HTML block that is not blank.
 
-    Markdown loses its markup but for a heading's `#` and a table's `|`; HTML headings and tables get the same marks.
+    Markdown keeps only the marks that tell a glossary's words apart: `#`, `|` and `**`. HTML gets the same marks.
     """
     for batch in _batches(path, column, encoding):
         texts = batch.cast(pl.String).rename("text")
@@ -61,8 +68,8 @@ def _without_markdown(lines: pl.Series) -> pl.Series:
     return (
         lines.str.replace(r"^\s*(?:>\s*|[-*+]\s+|\d+[.)]\s+)+", "")
         .str.replace_all(r"!?\[([^\[\]]*)\]\([^()]*\)", "$1")
-        .str.replace_all(r"\*([^*\s][^*]*)\*", "$1")
-        .str.replace_all(r"\*([^*\s][^*]*)\*|__([^_]+)__|`([^`]+)`", "$1$2$3")
+        .str.replace_all(r"__([^_]+)__|`([^`]+)`", "**$1$2**")
+        .str.replace_all(r"(^|[^*])\*([^*\s][^*]*)\*", "$1$2")
         .str.replace_all(r"\[\^[^\]]*\]|</?[a-zA-Z][^<>]*>", "")
     )
 
@@ -73,9 +80,8 @@ def html_lines(html: str) -> list[str]:
 
     tree = LexborHTMLParser(html.replace("\n", " "))
     tree.strip_tags(["script", "style", "template", "noscript", "rt", "rp"])
-    for node in tree.css(_BLOCKS):
-        node.insert_before("\n# " if node.tag in ("h1", "h2", "h3", "h4", "h5", "h6") else "\n")
-        node.insert_after({"dt": "：", "tr": "|\n"}.get(node.tag or "", "\n"))
-    for node in tree.css("td,th"):
-        node.insert_before("|")
+    for selector, before, after in _HTML_MARKS:
+        for node in tree.css(selector):
+            node.insert_before(before)
+            node.insert_after(after)
     return [" ".join(line.split()) for line in tree.root.text().split("\n")] if tree.root else []

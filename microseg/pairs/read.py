@@ -9,7 +9,7 @@ import polars as pl
 from microseg.errors import MicrosegError
 from microseg.files.rows import plain_name
 from microseg.files.sheets import read_sheet
-from microseg.pairs.schema import KINDS, WORD_LIMIT
+from microseg.pairs.schema import KINDS, PAIRS, WORD_LIMIT
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".dic", ".dict")
 COLUMNS = {
@@ -68,6 +68,13 @@ def read_entries(path: Path, encoding: str | None = None, *, strict: bool = True
         entry for line, row in rows for entry in _entries(f"{path}:{line}", path.name, row, blocks, kind, strict)
     ]
     return pl.DataFrame(entries, schema=ENTRIES, orient="row")
+
+
+def read_mined(path: Path) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(path, glob=False, columns=PAIRS.names()).cast(PAIRS)
+    except (pl.exceptions.PolarsError, OSError):
+        raise MicrosegError(f"{path}: not a table of mined pairs; make it with microseg mine") from None
 
 
 def _entries(

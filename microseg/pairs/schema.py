@@ -16,6 +16,7 @@ PAIRS = pl.Schema(
     }
 )
 KINDS = ("sound", "initials", "latin", "abbreviation", "dialect", "coinage")
+ACCEPT = 0.7  # the score from which a pair is taken as true
 WORD_LIMIT = 32  # characters in either form
 
 
