@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from microseg.cli.annotate import annotate
 from microseg.errors import MicrosegError
 
 app = typer.Typer(
@@ -14,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(annotate)
 
 
 def main() -> None:
