@@ -1,1 +1,25 @@
 """A Chinese microblog word segmenter that keeps up with slang."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from microseg.errors import MicrosegError
+from microseg.text.token import Token
+
+if TYPE_CHECKING:
+    from microseg.runtime.default import cut, cut_column, normalize, tokenize, tokenize_column
+    from microseg.runtime.segmenter import Segmenter
+
+__all__ = ["MicrosegError", "Segmenter", "Token", "cut", "cut_column", "normalize", "tokenize", "tokenize_column"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import numba at first use, so that the command and Prefect's plugin start quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module 'microseg' has no attribute {name!r}")
+    globals()[name] = getattr(import_module("microseg.runtime.default"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,52 @@
+"""From a model's name to the model."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from microseg.errors import MicrosegError
+from microseg.runtime.card import SHIPPED, verify
+from microseg.runtime.engines import CompiledModel
+from microseg.runtime.glossary import Glossary
+from microseg.runtime.protocol import Model, kind_module
+from microseg.runtime.tables import Tables
+from microseg.store.registry import resolve
+
+Name = str | os.PathLike[str] | None
+
+
+def model_folder(name: Name, storage: Name = None) -> Path:
+    """None is the shipped model. A string may be "current" or a registry id; anything else is a folder."""
+    if name is None:
+        return SHIPPED
+    if isinstance(name, str):
+        root = Path(storage or os.environ.get("MICROSEG_STORAGE") or "storage")
+        if folder := resolve(root, name):
+            return folder.resolve()
+    if not Path(name).is_dir():
+        raise MicrosegError(f'no model "{name}": it is not "current", an id from `microseg models list`, or a folder')
+    return Path(name).resolve()
+
+
+def load_model(folder: Path) -> Model:
+    """A new copy of the model in a folder, once its files match their checksums."""
+    return _load(folder, verify(folder).kind)
+
+
+def shared_model(folder: Path) -> tuple[Model, Glossary]:
+    """Models never change, so segmenters of one process share them for as long as the folder is unchanged."""
+    return _shared(
+        folder, tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in sorted(folder.rglob("*")))
+    )
+
+
+@lru_cache(maxsize=4)
+def _shared(folder: Path, _version: object) -> tuple[Model, Glossary]:
+    return load_model(folder), Glossary.load(folder)
+
+
+def _load(folder: Path, kind: str) -> Model:
+    if kind == "fast":  # its kind's module would bring in all that training needs
+        return CompiledModel(Tables.load(folder))
+    model: Model = kind_module(kind).load(folder)
+    return model

@@ -1,0 +1,108 @@
+"""The little that the kernels ask of numba: typed pointers, and entry points that start and call quickly.
+
+Kernels take addresses rather than arrays. Unpacking one array argument costs as much as cutting five characters, and a
+pointer needs no reference count and no test for a negative index. Whoever passes an address keeps its array alive.
+"""
+
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, cast
+
+import numpy as np
+from numba import njit, types
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+OBJECT = types.Object(object)  # a Python object, passed as it is
+ARGUMENT_TYPES = {int: types.intp, str: OBJECT}
+
+allocate = types.ExternalFunction("PyMem_RawMalloc", types.intp(types.intp))
+release = types.ExternalFunction("PyMem_RawFree", types.void(types.intp))
+
+
+class Pointer(Protocol):
+    def __getitem__(self, index: int) -> Any: ...
+    def __setitem__(self, index: int, value: Any) -> None: ...
+
+
+def address_of(array: np.ndarray[Any, Any]) -> int:
+    return int(array.ctypes.data)
+
+
+def kernel(function: F) -> F:
+    """Compile a function into the entry points that call it."""
+    return cast(F, register_jitable(**OPTIONS)(function))
+
+
+def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """A few LLVM instructions that numba has no Python for."""
+    return cast(Callable[..., Any], intrinsic(typer))
+
+
+@instruction
+def pointer(_: Any, address: Any, dtype: Any) -> Any:
+    """`pointer(address, np.int32)`. Every supported processor allows unaligned addresses."""
+    result = types.CPointer(dtype.dtype)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(result))
+
+    return result(types.intp, dtype), generate
+
+
+@instruction
+def address(_: Any, base: Any, index: Any) -> Any:
+    """`address(pointer, index)`: where that item is."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.ptrtoint(builder.gep(arguments[0], [arguments[1]]), context.get_value_type(types.intp))
+
+    return types.intp(base, types.intp), generate
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it can compile, SciPy included, which doubles the time to the first cut."""
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(signature, context)) is not None:
+                return compiled
+        context.refresh()
+        return None
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """numba notices a change only in the entry point's own file."""
+        return super()._index_key(signature, codegen), _kernel_sources()
+
+
+@cache
+def _kernel_sources() -> tuple[float, ...]:
+    package = Path(__file__).parents[1]
+    return tuple(path.stat().st_mtime for name in ("text", "runtime") for path in sorted((package / name).glob("*.py")))
+
+
+_compiling = threading.Lock()
+
+
+def entry(*, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
+    """Turn a function of int and str arguments into one that returns its compiled form, cached on disk if possible."""
+
+    def decorate(function: F) -> Callable[[], F]:
+        @cache
+        def compiled() -> F:
+            dispatcher = njit(nogil=nogil, **OPTIONS)(function)
+            try:
+                dispatcher._cache = _KernelCache(function)
+            except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
+                pass
+            kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
+            with _compiling:
+                return cast(F, dispatcher.compile(tuple(ARGUMENT_TYPES[kind] for kind in kinds)))
+
+        return compiled
+
+    return decorate
