@@ -15,7 +15,9 @@ from microseg.errors import MicrosegError
 from microseg.models.answers import read_answers
 from microseg.runtime.protocol import Labels
 from microseg.runtime.segmenter import Segmenter
+from microseg.text.characters import FREE
 from microseg.text.folding import fold
+from microseg.text.spans import settled_gaps
 
 Labeller = Callable[[Sequence[str]], list[Labels]]
 
@@ -28,7 +30,7 @@ def context(text: str, gap: int) -> str:
 
 
 def gaps(texts: Sequence[str], label: Labeller) -> pl.DataFrame:
-    """A row for each character: the `row` of its text, its index `gap`, and that gap's `probability` and `context`."""
+    """A row for each character: the `row` of its text, its index `gap`, and what is known of the gap before it."""
     lengths = np.array([len(text) for text in texts], np.int64)
     characters = pl.Series([fold("".join(texts))]).str.split("").explode().head(int(lengths.sum()))
     return pl.DataFrame(
@@ -36,6 +38,7 @@ def gaps(texts: Sequence[str], label: Labeller) -> pl.DataFrame:
             "row": np.repeat(np.arange(len(texts)), lengths),
             "gap": np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths),
             "probability": np.concatenate([np.empty(0, np.float32), *(each.boundary for each in label(texts))]),
+            "free": np.concatenate([np.empty(0, np.int8), *map(settled_gaps, texts)]) == FREE,
             "context": characters.shift() + characters,
         }
     )
@@ -49,7 +52,7 @@ def askable() -> pl.Expr:
 def least_certain(candidates: pl.DataFrame, count: int) -> pl.DataFrame:
     """The gaps whose probability is nearest one half, one for each context. Those that a rule decides never come."""
     return (
-        candidates.filter(pl.col("probability").is_between(0, 1, closed="none"))
+        candidates.filter("free", pl.col("probability").is_between(0, 1, closed="none"))
         .sort((pl.col("probability") - 0.5).abs(), maintain_order=True)
         .unique("context", keep="first", maintain_order=True)
         .head(count)

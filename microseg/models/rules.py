@@ -37,7 +37,7 @@ def mask(folded: str) -> str:
 
 def decide(text: str, folded: str, rules: Collection[Rule]) -> dict[int, bool]:
     """The gaps that the rules decide: whether a word starts at each of these characters."""
-    decided = {}
+    decided: dict[int, bool] = {}
     for rule in PRECEDENCE:
         if rule in rules:
             for decisions in _apply(rule, text, folded):
