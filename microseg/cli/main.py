@@ -5,7 +5,13 @@ import sys
 
 import typer
 
+from microseg.cli import models, pairs, pipeline
 from microseg.cli.annotate import annotate
+from microseg.cli.inspect import inspect
+from microseg.cli.prune import prune
+from microseg.cli.score import score
+from microseg.cli.tables import tables
+from microseg.cli.cut import cut
 from microseg.errors import MicrosegError
 
 app = typer.Typer(
@@ -15,7 +21,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (pipeline.run, pipeline.retrain, pipeline.serve, pipeline.init):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+for command in (cut, pairs.mine, pairs.discover):
+    app.command()(command)
 app.command()(annotate)
+app.command()(score)
+app.command()(tables)
+app.command()(inspect)
+app.command()(prune)
 
 
 def main() -> None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from microseg.corpus import sources
 from microseg.corpus.download import UnavailableError
@@ -11,6 +13,7 @@ from microseg.corpus.homophones import invent_homophones
 from microseg.corpus.load import load, read_source
 from microseg.corpus.published import excerpt
 from microseg.corpus.raw import gather
+from microseg.corpus.shards import join_shards, substitute_shard
 from microseg.corpus.substitute import build_corpus
 from microseg.errors import MicrosegError
 from microseg.pairs.clean import clean
@@ -28,20 +31,28 @@ class DataSteps:
     workspace: Workspace
     runner: Runner
 
+    @cached_property
+    def dictionary_files(self) -> tuple[list[Path], list[Path]]:
+        """Listed once, so that a file which appears during a run waits for the next."""
+        return self.workspace.dictionaries()
+
+    @cached_property
+    def searched(self) -> dict[str, Path]:
+        """The search results for each dictionary that asks for them, fetched once."""
+        specs, folder = self.recipe.dictionaries.items(), self.workspace.storage / "search"
+        return {name: search((), spec.search, folder) for name, spec in specs if spec.search}
+
     def files(self, source: str) -> list[Path]:
         own = self.recipe.sources.get(source)
         return list(own.files) if own else sources.source_files(source, self.workspace.fetcher)
 
     def source(self, name: str) -> Path:
         """A segmented source's corpus table."""
+        return self.runner.stage(f"source-{name}", load)(**self.source_arguments(name)) / "corpus.parquet"
+
+    def source_arguments(self, name: str) -> dict[str, Any]:
         own = self.recipe.sources.get(name)
-        folder = self.runner.stage(f"source-{name}", load)(
-            name=name,
-            files=self.files(name),
-            format=own.format if own else None,
-            encoding=own.encoding if own else None,
-        )
-        return folder / "corpus.parquet"
+        return {"name": name, "files": self.files(name), "format": own and own.format, "encoding": own and own.encoding}
 
     def text(self, name: str) -> Path:
         """A source's raw text, in pieces."""
@@ -59,11 +70,11 @@ class DataSteps:
         if name == HOMOPHONES:
             return self.runner.stage(HOMOPHONES, invent_homophones)(seed=self.recipe.seed)
         spec = self.recipe.dictionaries[name]
-        shipped, own = self.workspace.dictionaries() if spec.packaged else ([], [])
+        shipped, own = self.dictionary_files if spec.packaged else ([], [])
         glossary = sorted((packaged("dictionaries") / "glossary").glob("*.md")) if spec.packaged else []
         shards = [(file, 0, 1) for file in glossary] + list(product(spec.mine, range(spec.shards), [spec.shards]))
         if spec.search:
-            shards.append((search(spec.search.words, spec.search, self.workspace.storage / "search"), 0, 1))
+            shards.append((self.searched[name], 0, 1))
         if spec.published:
             first, last = spec.published
             folder = self.runner.stage(f"published-{first}-{last}", excerpt)(
@@ -84,52 +95,29 @@ class DataSteps:
     def corpus(self, rho: float, dictionary: str = DEFAULT) -> Path:
         """The recipe's main corpus at one rho."""
         name = f"corpus-{rho:g}" + (f"-{dictionary}" if rho and dictionary != DEFAULT else "")
-        return self.substituted(name, self.recipe.corpus.sources, rho, dictionary)
+        return self.substituted(name, self.recipe.corpus.sources, rho, dictionary, self.recipe.corpus.shards)
 
     def corpora(self) -> list[Path]:
         return self.runner.each(self.corpus, self.recipe.corpus.rhos)
 
-    def substituted(self, name: str, names: Sequence[str], rho: float, dictionary: str) -> Path:
-        folder = self.runner.stage(name, build_corpus)(
-            sources=[self.source(source) for source in names],
-            pairs=self.dictionary(dictionary) / "pairs.parquet" if rho else None,  # rho 0 outlives any dictionary
-            rho=rho,
-            seed=self.recipe.seed,
-        )
+    def substituted(self, name: str, names: Sequence[str], rho: float, dictionary: str, shards: int = 1) -> Path:
+        tables, seed = [self.source(source) for source in names], self.recipe.seed
+        pairs = self.dictionary(dictionary) / "pairs.parquet" if rho else None  # rho 0 outlives any dictionary
+        if pairs is None or shards == 1:
+            folder = self.runner.stage(name, build_corpus)(sources=tables, pairs=pairs, rho=rho, seed=seed)
+        else:
+
+            def part(shard: int) -> Path:
+                step = self.runner.stage(f"substitute-{name}-{shard + 1}of{shards}", substitute_shard)
+                return step(sources=tables, pairs=pairs, rho=rho, seed=seed, shard=shard, shards=shards)
+
+            folder = self.runner.stage(name, join_shards)(shards=self.runner.each(part, range(shards)), rho=rho)
         return folder / "corpus.parquet"
 
-    def segmented_sources(self) -> list[str]:
-        """The sources that the recipe trains on or scores."""
-        names = [*self.recipe.corpus.sources, *self.recipe.evaluate.sets]
+    def segmented_sources(self, gating: bool = True) -> list[str]:
+        """The sources that the recipe trains on, scores, or gates by."""
+        names = [*self.recipe.corpus.sources, *self.recipe.evaluate.sets, *self.recipe.gate.sets * gating]
         for model in self.recipe.models.values():
             names += [*(part.source for part in model.extra), *(model.sets or ())]
             names += [model.active.source] if model.active else []
         return list(dict.fromkeys(names))
-
-    def check(self) -> dict[str, str]:
-        """Refuse bad input before anything is stored. Returns the Weibo sets that cannot be scored, each with why."""
-        shipped, own = self.workspace.dictionaries()
-        specs = self.recipe.dictionaries.values()
-        check([*shipped, *own, *(file for spec in specs for file in spec.files)])
-        named = [file for spec in specs for file in spec.mine]
-        for file in named + [file for source in self.recipe.sources.values() for file in source.files]:
-            if not file.is_file():
-                raise MicrosegError(f"{file}: no such file; a recipe's paths start from the recipe's own folder")
-        unscored: dict[str, str] = {}
-        for name in self.segmented_sources():
-            try:
-                self._check_source(name, unscored)
-            except UnavailableError as error:
-                if not (name.startswith("weibo-") and name in sources.HELD_OUT):
-                    raise
-                unscored[name] = str(error)
-        return unscored
-
-    def _check_source(self, name: str, unscored: dict[str, str]) -> None:
-        if unscored and name.startswith("weibo-"):  # the splits share one file: do not wait for it twice
-            raise UnavailableError(next(iter(unscored.values())))
-        files = self.files(name)
-        if own := self.recipe.sources.get(name):
-            for file in files:
-                for _ in read_source(name, file, own.format, own.encoding):
-                    pass

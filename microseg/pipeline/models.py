@@ -14,10 +14,12 @@ from microseg.models.embeddings import embed
 from microseg.models.label import label
 from microseg.models.train import train
 from microseg.models.training import Training, Weighted
+from microseg.pipeline.check import check_inputs
 from microseg.pipeline.data import DataSteps
 from microseg.pipeline.recipe import HOMOPHONES, Distillation, ModelSpec, Part
-from microseg.runtime.card import SHIPPED, read_card
+from microseg.runtime.card import read_card
 from microseg.runtime.protocol import KINDS
+from microseg.store.registry import resolve
 
 ADAPTING_SOURCE = "weibo-dev-train"
 EMBEDDED_KINDS = ("baseline", "joint", "fcrf")
@@ -32,6 +34,10 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelSteps(DataSteps):
+    def check(self, *, gating: bool = False) -> dict[str, str]:
+        """Refuse bad input before anything is stored. Returns the Weibo sets that cannot be had, each with why."""
+        return check_inputs(self, gating)
+
     def train(self, names: Iterable[str] | None = None) -> list[Trained]:
         """The named models, or all of the recipe's, at each of their seeds."""
         specs = self.recipe.models
@@ -44,7 +50,6 @@ class ModelSteps(DataSteps):
             return self.existing(spec.artifact)
         seed = spec.seeds[0] if seed is None else seed
         dictionary = self.dictionary(spec.dictionary) if spec.rho or spec.floor or spec.base else None
-        base = spec.base and (self.model(spec.base) if spec.base in self.recipe.models else self.existing(spec.base))
         data = Training(
             kind=spec.kind,
             seed=seed,
@@ -55,15 +60,24 @@ class ModelSteps(DataSteps):
             embeddings=self.embeddings() if spec.kind in EMBEDDED_KINDS else None,
             answers=self._answers(name, spec, seed),
             labels=self._labels(spec.distil, spec.dictionary) if spec.distil else (),
-            base=base or None,
+            base=self.base(name),
         )
         step = self.runner.stage(f"train-{self._run_name(name, seed)}", train, (KINDS[spec.kind],))
         return step(data=data, settings=spec.settings, adapted=self.is_adapted(name))
 
+    def base(self, name: str) -> Path | None:
+        base = self.recipe.models[name].base
+        return self.named(base) if base else None
+
+    def named(self, model: str) -> Path:
+        return self.model(model) if model in self.recipe.models else self.existing(model)
+
     def existing(self, model: str) -> Path:
-        """A model that this recipe does not train: the shipped one, an artifact by name, or a folder."""
+        """A model that this recipe does not train: "shipped", a registry id, an artifact by name, or a folder."""
         artifact = self.workspace.store.artifacts / model
-        folder = SHIPPED if model == "shipped" else artifact if artifact.is_dir() else self.workspace.root / model
+        folder = resolve(self.workspace.storage, model) or (
+            artifact if artifact.is_dir() else self.workspace.root / model
+        )
         read_card(folder)
         return folder
 
@@ -133,7 +147,7 @@ class ModelSteps(DataSteps):
                 floor=spec.floor,
                 seed=self.recipe.seed,
             )
-            corpora.append(Weighted(path=folder / "corpus.parquet"))
+            corpora.append(Weighted(path=folder / "corpus.parquet", standard=spec.standard))
         return tuple(corpora)
 
     def _part(self, part: Part, dictionary: str) -> Weighted:

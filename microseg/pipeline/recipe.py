@@ -8,15 +8,18 @@ from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, f
 from microseg.corpus import sources
 from microseg.corpus.readers import Format
 from microseg.corpus.vary import VarySettings
+from microseg.errors import MicrosegError
 from microseg.evaluate.peers import PEERS
 from microseg.models.embeddings import Settings as EmbeddingSettings
 from microseg.pairs.clean import CleanSettings
 from microseg.pairs.search import SearchSettings
+from microseg.pipeline.gate import Margins
 from microseg.runtime.protocol import KINDS, kind_module
 from microseg.settings import Frozen
 
 DEFAULT = "default"
 HOMOPHONES = "homophones"
+GATE_SETS = ("validation", "weibo-dev-held")
 
 
 def _beside_recipe(path: Path, info: ValidationInfo) -> Path:
@@ -49,10 +52,18 @@ class Dictionary(Frozen):
     search: SearchSettings | None = None
     clean: CleanSettings = CleanSettings()
 
+    @field_validator("search")
+    @classmethod
+    def _words_beside_recipe(cls, search: SearchSettings | None, info: ValidationInfo) -> SearchSettings | None:
+        if search and search.words_file:
+            return search.model_copy(update={"words_file": _beside_recipe(search.words_file, info)})
+        return search
+
 
 class Corpus(Frozen):
     sources: tuple[Name, ...] = Field(("people-daily",), min_length=1)
     rhos: tuple[Rho, ...] = (0.0, 0.05, 0.1)
+    shards: Count = 1
 
 
 class Embeddings(Frozen):
@@ -129,6 +140,28 @@ class Evaluation(Frozen):
     peers: tuple[str, ...] = ("jieba",)
 
 
+class Gate(Frozen):
+    model: Name | None = None  # unless named, the one called "fast", or else the first of that kind
+    sets: tuple[Name, ...] = GATE_SETS
+    margins: Margins = Margins()
+    must_hold: Literal["all", "no-worse"] = "all"
+
+
+class Cutting(Frozen):
+    """Raw posts to segment in bulk."""
+
+    files: tuple[File, ...] = Field(min_length=1)
+    model: str = "shipped"  # one of this recipe, or as for a model's `artifact`
+    shards: Count = 1  # of each file
+    column: str | None = None
+    encoding: str | None = None
+
+
+class Dask(Frozen):
+    address: str | None = None  # a scheduler's; without one, a cluster is started on this machine
+    workers: Annotated[int, Field(ge=1, le=1024)] | None = None  # of that local cluster; one for each core unless given
+
+
 class Recipe(Frozen):
     name: str
     seed: Seed = 0
@@ -138,6 +171,15 @@ class Recipe(Frozen):
     embeddings: Embeddings = Embeddings()
     models: dict[Name, ModelSpec] = Field(default_factory=dict)
     evaluate: Evaluation = Evaluation()
+    gate: Gate = Gate()
+    cut: Cutting | None = None
+    dask: Dask | None = None
+
+    def gated_model(self) -> str:
+        fast = [name for name, model in self.models.items() if model.kind == "fast"]
+        if name := self.gate.model or ("fast" if "fast" in fast else next(iter(fast), None)):
+            return name
+        raise MicrosegError(f"the recipe {self.name} has no fast model to promote; add one, or name one as gate.model")
 
     @field_validator("dictionaries")
     @classmethod
@@ -162,6 +204,8 @@ class Recipe(Frozen):
             for part in model.extra:
                 _require(f"models.{name}.extra", [part.source], trainable)
                 _require(f"models.{name}.extra", [part.dictionary or DEFAULT], (*self.dictionaries, HOMOPHONES))
+            if model.base == "current":
+                raise ValueError(f'models.{name}.base: "current" would drift with each retrain; name a registry id')
             if model.base in self.models:
                 _require(f"models.{name}.base", [model.base], earlier)
             if model.distil:
@@ -171,6 +215,14 @@ class Recipe(Frozen):
                 _require(f"models.{name}.active.model", [model.active.model], earlier)
                 _require(f"models.{name}.active.source", [model.active.source], trainable)
             earlier += (name,)
+        _require("gate.model", [self.gate.model] if self.gate.model else [], earlier)
+        learned = {*self.corpus.sources, *(part.source for model in self.models.values() for part in model.extra)}
+        learned |= {model.active.source for model in self.models.values() if model.active}
+        allowed = (*GATE_SETS, *(name for name in self.sources if name not in learned))
+        if refused := [name for name in self.gate.sets if name not in allowed]:
+            raise ValueError(
+                f'gate.sets: "{refused[0]}" is unknown, trained on or kept for testing; choose from: {", ".join(allowed)}'
+            )
         return self
 
 

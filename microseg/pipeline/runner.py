@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from pathlib import Path
 from threading import Lock
@@ -14,7 +14,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
-MAX_WAITING = 64
+MAX_WAITING = 256  # steps of one `each` that are on a cluster at once
 
 
 class Runner:
@@ -52,6 +52,11 @@ class Runner:
     def each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         if not self._parallel:
             return [function(item) for item in items]
-        with ThreadPoolExecutor(MAX_WAITING) as pool:
+        pool = ThreadPoolExecutor(MAX_WAITING)
+        try:
             futures = [pool.submit(copy_context().run, function, item) for item in items]
+            for future in as_completed(futures):
+                future.result()
             return [future.result() for future in futures]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # after an error or Ctrl-C, wait for no other step

@@ -35,6 +35,11 @@ class Workspace:
     def answers(self) -> Path:
         return self.root / "annotations" / "answers.jsonl"
 
+    @property
+    def must_hold(self) -> Path | None:
+        path = self.root / "dictionaries" / "must-hold.txt"
+        return path if path.is_file() else None
+
     def dictionaries(self) -> tuple[list[Path], list[Path]]:
         """The packaged files and the user's own. A checkout has both in one folder."""
         folder = self.root / "dictionaries"

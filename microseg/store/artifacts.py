@@ -1,6 +1,6 @@
 """The artifact store: the one truth about what is cached.
 
-An artifact is built in `work/`, under a lock that the OS releases, and renamed into `artifacts/`: it is whole or absent.
+An artifact is built in work/, under a lock that the OS releases, and renamed into artifacts/: it is whole or absent.
 """
 
 import json
@@ -20,6 +20,7 @@ from microseg.errors import MicrosegError
 from microseg.store.keys import MANIFEST, code_hashes, content_hash, digest, folder_hashes, leaves
 
 FORMAT = 1
+FULL_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -103,15 +104,21 @@ class Store:
         started = time.monotonic()
         try:
             step.stage(out, **step.arguments)
+            if unchanged := _describe(step)["inputs"] == description["inputs"]:
+                _write_manifest(out, step, description, time.monotonic() - started)
         except MicrosegError:
             shutil.rmtree(work)
             raise
-        except BaseException:
+        except BaseException as error:
+            is_full = shutil.disk_usage(work).free < FULL_BYTES  # every library words this differently
             shutil.rmtree(out, ignore_errors=True)  # the checkpoint stays
+            if isinstance(error, Exception) and (is_full or "No space left on device" in str(error)):
+                raise MicrosegError(
+                    f"{self.root}: the disk filled up during {step.name}; free some space, as with `microseg prune`,"
+                    " and run again"
+                ) from None
             raise
-        unchanged = _describe(step)["inputs"] == description["inputs"]
         if unchanged:
-            _write_manifest(out, step, description, time.monotonic() - started)
             self.artifacts.mkdir(exist_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             out.rename(folder)

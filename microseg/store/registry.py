@@ -36,6 +36,7 @@ class Entry(NamedTuple):
 class State:
     history: list[str] = field(default_factory=list)  # ids as they were promoted; the last is the current model
     judged: str | None = None  # a hash of the inputs that the gate last decided on
+    faults: list[str] = field(default_factory=list)  # and why it then refused, if it did
 
     @property
     def current(self) -> str | None:

@@ -17,7 +17,7 @@ class Stage(NamedTuple):
     name: str
     cached: bool
     seconds: float
-    artifact: str | None  # a folder's name in artifacts/; None for the report, which is in the run's own folder
+    artifact: str  # a folder's name in artifacts/
 
 
 def _new_id() -> str:

@@ -1,0 +1,38 @@
+"""The five deployments, and serving them."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import TerminationSignal
+from prefect.runner import Runner
+from prefect.types.entrypoint import EntrypointType
+
+from microseg.flows import pipelines
+from microseg.flows.plugin import DEPLOYMENTS
+
+POLL_SECONDS = 2
+
+
+def deployments(cron: str | None) -> list[RunnerDeployment]:
+    """Only `retrain` has a schedule.
+
+    It keeps to one run at a time by a file lock, where Prefect's concurrency slot would stay taken after a kill.
+    """
+    return [
+        getattr(pipelines, name.replace("-", "_")).to_deployment(
+            name, cron=cron if name == "retrain" else None, entrypoint_type=EntrypointType.MODULE_PATH
+        )
+        for name in DEPLOYMENTS
+    ]
+
+
+def serve_deployments(cron: str | None, announce: Callable[[], None]) -> None:
+    """Run until Ctrl-C or SIGTERM. `announce` is called once the deployments exist."""
+    runner = Runner("microseg", query_seconds=POLL_SECONDS, prefetch_seconds=0)
+    for deployment in deployments(cron):
+        runner.add_deployment(deployment)
+    announce()
+    with suppress(KeyboardInterrupt, TerminationSignal):
+        asyncio.run(runner.start())

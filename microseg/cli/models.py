@@ -1,0 +1,54 @@
+"""The registry's commands: microseg models list, promote and rollback."""
+
+import json
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from microseg.cli.options import DEFAULT_STORAGE, Json, Storage
+
+app = Typer(help="List the registered models, promote one, or roll back.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("list")
+def list_models(as_json: Json = False, storage: Storage = DEFAULT_STORAGE) -> None:
+    """List the registered models, oldest first. A star marks the current one."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from microseg.store import registry
+
+    entries, current = registry.entries(storage), registry.read_state(storage).current
+    if as_json:
+        print(json.dumps({"current": current, "models": [entry._asdict() for entry in entries]}))
+        return
+    if not entries:
+        print(f"No model is registered in {storage}; `microseg retrain` registers them.")
+        return
+    table = Table("", "id", "kind", "Weibo labels", "registered (UTC)", "recipe", box=None, pad_edge=False)
+    if current == registry.SHIPPED_ID:
+        table.add_row("*", current, "fast")
+    for entry in entries:
+        labels, time = "adapted" if entry.adapted else "none", entry.registered[:19].replace("T", " ")
+        table.add_row("*" * (entry.id == current), entry.id, entry.kind, labels, time, entry.recipe)
+    Console(width=250, markup=False).print(table)  # wide, so that an id is never cut short
+
+
+@app.command()
+def promote(
+    model: Annotated[str, Argument(metavar="ID", help='A registry id, or "shipped".')],
+    storage: Storage = DEFAULT_STORAGE,
+) -> None:
+    """Make a model the current one, without the gate. That holds until retraining's inputs change."""
+    from microseg.store import registry
+
+    registry.promote(storage, model)
+    print(f"The current model is now {model}.")
+
+
+@app.command()
+def rollback(storage: Storage = DEFAULT_STORAGE) -> None:
+    """Go back to the model that was current before. That holds until retraining's inputs change."""
+    from microseg.store import registry
+
+    print(f"The current model is now {registry.rollback(storage)}.")

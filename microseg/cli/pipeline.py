@@ -1,0 +1,83 @@
+"""The commands that run the pipeline: run, retrain, serve and init."""
+
+import json
+import shutil
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from microseg.cli.options import DEFAULT_STORAGE, Data, Json, Offline, Storage
+
+RecipeName = Annotated[
+    str | None,
+    Argument(metavar="[RECIPE]", help="A packaged recipe's name or a TOML file. Default: ./recipe.toml, or starter."),
+]
+
+
+def run(
+    recipe: RecipeName = None,
+    as_json: Json = False,
+    storage: Storage = DEFAULT_STORAGE,
+    data: Data = None,
+    offline: Offline = False,
+) -> None:
+    """Run the whole pipeline, from dictionaries to scored models. Only what changed is computed."""
+    _launch("run", recipe, as_json, storage, data, offline)
+
+
+def retrain(
+    recipe: RecipeName = None,
+    as_json: Json = False,
+    storage: Storage = DEFAULT_STORAGE,
+    data: Data = None,
+    offline: Offline = False,
+) -> None:
+    """Run the pipeline, and promote the new fast model if it passes the gate."""
+    _launch("retrain", recipe, as_json, storage, data, offline)
+
+
+def serve(
+    recipe: RecipeName = None,
+    port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any free port.")] = 4200,
+    cron: Annotated[
+        str, Option(envvar="MICROSEG_CRON", help='When to retrain, in UTC. "off" for never.')
+    ] = "*/10 * * * *",
+    storage: Storage = DEFAULT_STORAGE,
+    data: Data = None,
+    offline: Offline = False,
+) -> None:
+    """Start a local Prefect server with its UI, serve the deployments, and retrain on a schedule."""
+    from microseg.flows import launch
+
+    launch.serve(recipe, port, "" if cron == "off" else cron, storage.absolute(), data, offline)
+
+
+def init() -> None:
+    """Make the working folder a workspace: dictionaries/, a recipe and prefect.toml. No file is overwritten."""
+    template = Path(str(resources.files("microseg.flows"))) / "workspace"
+    for source in sorted(path for path in template.rglob("*") if path.is_file()):
+        target = source.relative_to(template)
+        if target.exists():
+            print(f"kept     {target}")
+        else:
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(source, target)
+            print(f"created  {target}")
+    if "plugins" not in Path("prefect.toml").read_text("utf-8", "replace"):
+        print("For the `prefect` command to find `microseg serve`, add to prefect.toml:\n[plugins]\nenabled = true")
+    print("Add pairs to dictionaries/slang.tsv, then run `microseg retrain`, or leave `microseg serve` running.")
+
+
+def _launch(command: str, recipe: str | None, as_json: bool, storage: Path, data: Path | None, offline: bool) -> None:
+    from microseg.flows.launch import launch
+
+    record = launch(command, recipe, storage.absolute(), data, offline)
+
+    from microseg.pipeline import summary
+
+    if as_json:
+        print(json.dumps(summary.as_json(record, storage.absolute())))
+    else:
+        summary.print_summary(record, storage)

@@ -1,0 +1,57 @@
+"""The user's must-hold cases: sentences, one a line, written as the model has to segment them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from microseg.corpus.readers import parse_word
+from microseg.corpus.schema import Sentence
+from microseg.errors import MicrosegError
+from microseg.evaluate.stage import predict
+from microseg.files.decoding import read_text
+from microseg.runtime.segmenter import Segmenter
+
+MAX_BYTES = 16 << 20
+
+
+def read_cases(path: Path) -> dict[int, Sentence]:
+    """By line number. A line that begins with "# " is a comment, since "#" alone can begin a hashtag."""
+    cases: dict[int, Sentence] = {}
+    for number, line in enumerate(read_text(path, limit=MAX_BYTES).split("\n"), 1):
+        if (tokens := line.split()) and not (tokens[0] == "#" and "#" not in tokens[1:]):
+            if "\0" in line:
+                raise MicrosegError(f"{path}:{number}: this is not text; save the file as plain UTF-8")
+            cases[number] = [parse_word(token) for token in tokens]
+    return cases
+
+
+def broken_cases(segmenter: Segmenter, cases: Mapping[int, Sentence]) -> dict[int, str]:
+    """What the segmenter gives for each case that it fails.
+
+    Every cut must match. `word|formal` must also be normalised so, `word|` flagged, and `word|word` left unflagged.
+    """
+    predicted = predict(segmenter, ["".join(word for word, _ in case) for case in cases.values()])
+    return {
+        number: line
+        for (number, case), (words, formals), line in zip(
+            cases.items(), predicted.select("words", "formal").rows(), written(predicted), strict=True
+        )
+        if words != [word for word, _ in case] or not all(map(_holds, case, formals))
+    }
+
+
+def written(corpus: pl.DataFrame) -> pl.Series:
+    """Each sentence as a line of a corpus file."""
+    lines = [
+        " ".join(word if formal is None else f"{word}|{formal}" for word, formal in zip(words, formals, strict=True))
+        for words, formals in corpus.select("words", "formal").rows()
+    ]
+    return pl.Series(lines, dtype=pl.String)
+
+
+def _holds(expected: tuple[str, str | None], formal: str | None) -> bool:
+    word, wanted = expected
+    if wanted == word:
+        return formal is None
+    return wanted is None or (formal is not None and wanted in ("", formal))
