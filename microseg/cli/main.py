@@ -7,11 +7,11 @@ import typer
 
 from microseg.cli import models, pairs, pipeline
 from microseg.cli.annotate import annotate
+from microseg.cli.cut import cut
 from microseg.cli.inspect import inspect
 from microseg.cli.prune import prune
 from microseg.cli.score import score
 from microseg.cli.tables import tables
-from microseg.cli.cut import cut
 from microseg.errors import MicrosegError
 
 app = typer.Typer(

@@ -13,6 +13,7 @@ Data = Annotated[
 ]
 Offline = Annotated[bool, Option("--offline", envvar="MICROSEG_OFFLINE", help="Never download a data set.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+Column = Annotated[str | None, Option(help="The column or field that holds the posts.")]
 Encoding = Annotated[str | None, Option(help="The files' encoding, where it is not UTF-8, GBK or UTF-16.")]
 ModelName = Annotated[
     str | None, Option("--model", help='"current", a registry id or a folder. Default: the shipped model.')

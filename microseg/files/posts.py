@@ -1,18 +1,18 @@
 """Raw text from any ordinary file, streamed in batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.files.decoding import line_batches, open_text, read_text
+from microseg.files.decoding import line_batches, read_text
 from microseg.files.tables import parquet_batches, record_batches, sheet_batches
 
 FORMATS = {
     **dict.fromkeys((".md", ".markdown"), "markdown"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".csv", ".tsv", ".xlsx"), "sheet"),
+    **{f".{name}": name for name in ("csv", "tsv", "xlsx")},
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
 }
@@ -35,6 +35,13 @@ def file_format(path: Path) -> str:
     return FORMATS.get(path.suffix.lower(), "text")
 
 
+def unpacked_size(paths: Sequence[Path]) -> int | None:
+    """Roughly the bytes that reading these files gives, for a progress bar. None where their sizes do not tell."""
+    if all(path.is_file() and file_format(path) not in ("xlsx", "parquet") for path in paths):
+        return sum(path.stat().st_size for path in paths)
+    return None
+
+
 def read_posts(path: Path, column: str | None = None, encoding: str | None = None) -> Iterator[pl.Series]:
     """Batches named `text`, with one post for each line, row or HTML block that is not blank.
 
@@ -48,20 +55,18 @@ def read_posts(path: Path, column: str | None = None, encoding: str | None = Non
 
 def _batches(path: Path, column: str | None, encoding: str | None) -> Iterator[pl.Series]:
     match file_format(path):
-        case "sheet":
-            yield from (table[name] for table, name in sheet_batches(path, column, encoding))
+        case "csv" | "tsv" | "xlsx" as format:
+            yield from (pl.Series(table[name]) for table, name in sheet_batches(path, column, encoding, format))
         case "parquet":
-            yield from (table[name] for table, name in parquet_batches(path, column, alone=True))
+            yield from (pl.Series(table[name]) for table, name in parquet_batches(path, column, alone=True))
         case "jsonl":
-            for records, name in record_batches(path, column, encoding):
-                yield pl.Series([record.get(name) for record in records], dtype=pl.String)
+            yield from (pl.Series(records.texts, dtype=pl.String) for records in record_batches(path, column, encoding))
         case "html":
             yield pl.Series(html_lines(read_text(path, encoding, limit=HTML_LIMIT)), dtype=pl.String)
         case kind:
-            with open_text(path, encoding) as stream:
-                for lines in line_batches(path, stream):
-                    batch = pl.Series(lines, dtype=pl.String)
-                    yield _without_markdown(batch) if kind == "markdown" else batch
+            for lines in line_batches(path, encoding):
+                batch = pl.Series(lines, dtype=pl.String)
+                yield _without_markdown(batch) if kind == "markdown" else batch
 
 
 def _without_markdown(lines: pl.Series) -> pl.Series:

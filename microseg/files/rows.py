@@ -31,14 +31,14 @@ def is_blank(cells: Iterable[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def read_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
-    """Stream a table's rows. Every cell stays text."""
-    if path.suffix.lower() == ".xlsx":
+def read_rows(path: Path, encoding: str | None, format: str) -> Iterator[Row]:
+    """Stream the rows of a csv, tsv or xlsx file. Every cell stays text."""
+    if format == "xlsx":
         yield from workbook_rows(path)
         return
     with open_text(path, encoding, newline="") as stream:
         head = list(islice(stream, SAMPLE_ROWS))
-        delimiter = find_delimiter(head, "\t,;" if path.suffix.lower() == ".tsv" else ",\t;")
+        delimiter = find_delimiter(head, "\t,;" if format == "tsv" else ",\t;")
         yield from delimited_rows(path, chain(head, stream), delimiter)
 
 

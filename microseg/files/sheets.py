@@ -1,9 +1,9 @@
 """Small sheets that people edit, such as dictionaries and review files."""
 
-import csv
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -65,10 +65,8 @@ def _trimmed_rows(path: Path, encoding: str | None) -> list[Row]:
     return [row for row in trimmed if not is_blank(row.cells) and not row.cells[0].startswith("#")]
 
 
-def write_sheet(table: pl.DataFrame, path: Path) -> None:
+def write_sheet(table: pl.DataFrame, stream: BinaryIO) -> None:
     """A CSV file that Excel opens as UTF-8, in which no text becomes a formula, a number or a date."""
     text = pl.col(pl.String).str.strip_chars()
     guarded = table.with_columns(text.str.replace(r"^[=+\-@]", "'$0").str.replace(r"^[0-9.]", "\t$0"))
-    with path.open("w", encoding="utf-8-sig", newline="") as stream:
-        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([guarded.columns, *guarded.rows()])
+    guarded.write_csv(stream, include_bom=True, line_terminator="\r\n", quote_style="non_numeric")

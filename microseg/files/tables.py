@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from microseg.errors import MicrosegError
-from microseg.files.decoding import BATCH_CHARS, line_batches, open_text
+from microseg.files.decoding import BATCH_BYTES, line_batches
 from microseg.files.rows import SAMPLE_ROWS, Row, is_blank, plain_name, read_rows
 
 TEXT_NAMES = (
@@ -35,9 +36,9 @@ def text_column(path: Path, holds_text: Mapping[str, bool], column: str | None) 
     return choices[0]
 
 
-def sheet_batches(path: Path, column: str | None, encoding: str | None) -> Iterator[tuple[pl.DataFrame, str]]:
+def sheet_batches(path: Path, column: str | None, encoding: str | None, format: str) -> Iterator[tuple[pa.Table, str]]:
     """Batches of a CSV, TSV or .xlsx file with every cell as text, each with the name of the text column."""
-    rows = read_rows(path, encoding)
+    rows = read_rows(path, encoding, format)
     head = list(islice((row for row in rows if not is_blank(row.cells)), SAMPLE_ROWS))
     if not head:
         return
@@ -46,7 +47,8 @@ def sheet_batches(path: Path, column: str | None, encoding: str | None) -> Itera
     wordy = {index for row in body for index, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
     name = text_column(path, {name: index in wordy for index, name in enumerate(names)}, column)
     for batch in _cell_batches(path, chain(body, rows), len(names)):
-        yield pl.DataFrame(batch, schema=dict.fromkeys(names, pl.String), orient="row"), name
+        columns = list(zip(*batch, strict=True)) or [()] * len(names)
+        yield pa.table([pa.array(cells, pa.string()) for cells in columns], names), name
 
 
 def _header_index(head: list[Row], column: str | None) -> int:
@@ -78,7 +80,7 @@ def _cell_batches(path: Path, rows: Iterable[Row], width: int) -> Iterator[list[
                     f'{path}:{line}: {len(cells)} cells under a header of {width}; put "" around text with a separator'
                 )
             cells = (cells + [""] * width)[:width]
-        if size > BATCH_CHARS:
+        if size > BATCH_BYTES:
             yield batch
             batch, size = [], 0
         if joined := "".join(cells).strip():
@@ -87,30 +89,36 @@ def _cell_batches(path: Path, rows: Iterable[Row], width: int) -> Iterator[list[
     yield batch
 
 
-def record_batches(path: Path, column: str | None, encoding: str | None) -> Iterator[tuple[list[dict[str, Any]], str]]:
-    """Batches of a JSONL file's objects, each with the name of the text field, which may be null or absent."""
+class Records(NamedTuple):
+    """Some lines of a JSONL file: each as written, its text, and the names of all their fields."""
+
+    lines: list[str]
+    texts: list[str | None]
+    name: str  # of the text field
+    fields: list[str]
+
+
+def record_batches(path: Path, column: str | None, encoding: str | None) -> Iterator[Records]:
+    """Batches of a JSONL file. The text field may be null or absent in some objects."""
     name, seen = None, 0
-    with open_text(path, encoding) as stream:
-        for lines in line_batches(path, stream):
-            numbered = {
-                number: _record(path, number, line) for number, line in enumerate(lines, seen + 1) if line.strip()
-            }
-            seen += len(lines)
-            if not numbered:
-                continue
-            if name is None:
-                fields = [field for record in numbered.values() for field in record.items()]
-                texts = {key for key, value in fields if isinstance(value, str)}
-                name = text_column(path, {key: key in texts for key, _ in fields}, column)
-            for number, record in numbered.items():
-                if not isinstance(record.get(name), str | None):
-                    raise MicrosegError(f'{path}:{number}: "{name}" is not text; quote it, or give --column')
-            yield list(numbered.values()), name
+    for batch in line_batches(path, encoding):
+        lines = {number: line.strip() for number, line in enumerate(batch, seen + 1) if line.strip()}
+        seen += len(batch)
+        if not (records := {number: _record(path, number, line) for number, line in lines.items()}):
+            continue
+        fields = list(dict.fromkeys(chain.from_iterable(records.values())))
+        if name is None:
+            wordy = {key for record in records.values() for key, value in record.items() if isinstance(value, str)}
+            name = text_column(path, {key: key in wordy for key in fields}, column)
+        for number, record in records.items():
+            if not isinstance(record.get(name), str | None):
+                raise MicrosegError(f'{path}:{number}: "{name}" is not text; quote it, or give --column')
+        yield Records(list(lines.values()), [record.get(name) for record in records.values()], name, fields)
 
 
 def _record(path: Path, number: int, line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line, strict=False)
+        record = json.loads(line)
         if "\\ud" in line or "\\uD" in line:
             json.dumps(record, ensure_ascii=False).encode()
     except UnicodeEncodeError:
@@ -125,23 +133,26 @@ def _record(path: Path, number: int, line: str) -> dict[str, Any]:
     return record
 
 
-def parquet_batches(path: Path, column: str | None, *, alone: bool = False) -> Iterator[tuple[pl.DataFrame, str]]:
+def parquet_batches(path: Path, column: str | None, *, alone: bool = False) -> Iterator[tuple[pa.Table, str]]:
     """Batches of a Parquet file, each with the name of the text column. `alone` leaves the other columns unread."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         with path.open("rb") as stream:
-            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            empty = pl.DataFrame(file.schema_arrow.empty_table())
-            texts = {name: kind in (pl.String, pl.Categorical, pl.Enum) for name, kind in empty.schema.items()}
+            file = pq.ParquetFile(stream, buffer_size=BATCH_BYTES, pre_buffer=False)
+            texts = {field.name: _is_text(field.type) for field in file.schema_arrow}
             name = text_column(path, texts, column)
             if not texts[name]:
-                raise MicrosegError(f'{path}: column "{name}" holds {empty.schema[name]}, not text; give --column')
+                raise MicrosegError(f'{path}: column "{name}" does not hold text; give --column')
             if not file.metadata.num_rows:
-                yield empty, name
-            for batch in file.iter_batches(PARQUET_BATCH_ROWS, columns=[name] if alone else None):
-                yield pl.DataFrame(batch), name
+                yield file.schema_arrow.empty_table(), name
+            unpacked = sum(file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
+            rows = min(PARQUET_BATCH_ROWS, 1 + 4 * BATCH_BYTES * file.metadata.num_rows // (unpacked + 1))
+            for batch in file.iter_batches(rows, columns=[name] if alone else None):
+                yield pa.Table.from_batches([batch]), name
     except (pa.ArrowException, OSError) as error:
         cause = getattr(error, "strerror", None) or f"not a whole Parquet file ({error}); export it again"
         raise MicrosegError(f"{path}: {cause}") from None
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())

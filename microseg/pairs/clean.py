@@ -57,10 +57,10 @@ def clean(
     rejected.rechunk().write_parquet(out / "rejected.parquet")
     blocks.select("informal", "formal").rechunk().write_parquet(out / "blocked.parquet")
     decision = pl.lit("").alias("decision")
-    write_sheet(
-        queue.select("informal", "formal", decision, "score", "reason", "kind", "source", "evidence"),
-        out / "review.csv",
-    )
+    with (out / "review.csv").open("wb") as stream:
+        write_sheet(
+            queue.select("informal", "formal", decision, "score", "reason", "kind", "source", "evidence"), stream
+        )
 
 
 def _with_keys(pairs: pl.DataFrame) -> pl.DataFrame:

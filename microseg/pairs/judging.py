@@ -9,7 +9,7 @@ import regex
 
 from microseg.pairs.edges import LONGEST, Form
 from microseg.pairs.likeness import likeness
-from microseg.pairs.standard import COMMON_COUNT, ORDINARY_COUNT, count, likeliest_cut
+from microseg.pairs.standard import COMMON_COUNT, FUNCTION_WORDS, ORDINARY_COUNT, count, likeliest_cut
 
 _HAN = regex.compile(r"\p{Han}")
 _WORDLIKE = regex.compile(r"[\w+]+(?: [a-z0-9]+)*")
@@ -29,7 +29,6 @@ _POINTING = re.compile(
 _PERSON = re.compile(
     "[小老阿].|[王李张刘陈杨黄赵吴周徐孙朱胡郭何林罗郑].{1,2}|.{1,2}[主总哥姐叔姨师长妈爸]|[我你他她]."
 )
-_GRAMMAR = set("的了是在我你他她它这那不没很也都就把被和与们着过吗呢吧个有要会说让给")
 
 
 class Cue(NamedTuple):
@@ -183,7 +182,7 @@ def _novelty(form: Form) -> float:
         len(form.text) > 2
         and len(words) > 1
         and not form.quoted
-        and (_GRAMMAR.intersection(words) or len(form.text) > 4)
+        and (FUNCTION_WORDS.intersection(words) or len(form.text) > 4)
     ):
         return -2.0
     return 0.9 if len(words) in (1, len(form.text)) else -0.2

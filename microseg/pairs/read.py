@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from microseg.errors import MicrosegError
+from microseg.files.posts import file_format, read_posts
 from microseg.files.rows import plain_name
 from microseg.files.sheets import read_sheet
 from microseg.pairs.schema import KINDS, PAIRS, WORD_LIMIT
@@ -68,6 +69,13 @@ def read_entries(path: Path, encoding: str | None = None, *, strict: bool = True
         entry for line, row in rows for entry in _entries(f"{path}:{line}", path.name, row, blocks, kind, strict)
     ]
     return pl.DataFrame(entries, schema=ENTRIES, orient="row")
+
+
+def read_words(path: Path) -> list[str]:
+    """The informal words of a plain list, a pair list, or the output of `mine` or `discover`."""
+    if file_format(path) in ("parquet", "jsonl"):
+        return [word for batch in read_posts(path, "informal") for word in batch]
+    return [row["informal"] for _, row in read_sheet(path, COLUMNS, ("informal",)) if row["informal"]]
 
 
 def read_mined(path: Path) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from microseg.corpus.lexicon import lexicon
 ORDINARY_COUNT = 20  # the lexicon lists much slang, with counts below this
 COMMON_COUNT = 500
 LONGEST_WORD = 8
+FUNCTION_WORDS = frozenset("的了是在我你他她它这那不没很也都就把被和与们着过吗呢吧个有要会说让给")
 
 
 @cache

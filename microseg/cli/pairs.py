@@ -1,0 +1,108 @@
+"""`microseg mine` and `microseg discover`: new pairs and new words from the user's own text."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, echo
+
+from microseg.cli.options import DEFAULT_STORAGE, Column, Encoding, ModelName, Storage
+from microseg.errors import MicrosegError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Files = Annotated[list[Path], Argument(metavar="FILE...", help="Text, Markdown, HTML, CSV, .xlsx, JSONL or Parquet.")]
+Out = Annotated[Path | None, Option("--out", "-o", help="A .parquet, .jsonl or .csv file. Default: print the rows.")]
+
+
+def mine(
+    files: Files,
+    out: Out = None,
+    min_score: Annotated[float, Option(min=0, max=1, help="Leave out pairs that score less.")] = 0.7,
+    column: Column = None,
+    encoding: Encoding = None,
+) -> None:
+    """Find pairs of informal and formal words in text that explains them."""
+    import polars as pl
+
+    from microseg.files.posts import unpacked_size
+    from microseg.pairs.mine import merge, mine_posts
+    from microseg.progress import progress
+
+    _check_out(out, files)
+    with progress("mining", unpacked_size(files)) as advance:
+        found = [mine_posts(_posts([file], column, encoding, advance), file.name) for file in files]
+    pairs = merge(pl.concat(found)).filter(pl.col("score") >= min_score)
+    _deliver(pairs, out, "pairs", ["informal", "formal", "score", "evidence"])
+
+
+def discover(
+    files: Files,
+    out: Out = None,
+    top: Annotated[int, Option(min=1, max=20_000, help="How many words to list.")] = 200,
+    min_count: Annotated[int, Option(min=2, help="Leave out words that occur less often.")] = 3,
+    known: Annotated[bool, Option("--known", help="List words that a dictionary or block list has, too.")] = False,
+    column: Column = None,
+    model: ModelName = None,
+    encoding: Encoding = None,
+    storage: Storage = DEFAULT_STORAGE,
+) -> None:
+    """Rank likely new slang in raw posts, with examples."""
+    import polars as pl
+
+    from microseg.files.posts import unpacked_size
+    from microseg.pairs.discover import discover as rank
+    from microseg.pairs.read import ENTRIES, read_entries
+    from microseg.pipeline.workspace import Workspace
+    from microseg.progress import progress
+    from microseg.runtime.segmenter import Segmenter
+
+    _check_out(out, files)
+    shipped, own = ([], []) if known else Workspace(Path(), storage).dictionaries()
+    pairs = pl.concat([ENTRIES.to_frame(), *map(read_entries, shipped + own)])
+    segmenter = Segmenter.load(model, storage=storage)
+    size = unpacked_size(files)
+    with progress("discovering", size and 2 * size) as advance:  # reading is about half of the work
+        posts = _posts(files, column, encoding, advance)
+        words = rank(posts, tokenize=segmenter.tokenize_many, known=pairs, top=top, min_count=min_count)
+    _deliver(words, out, "words", ["informal", "formal", "score", "count", "examples"])
+
+
+def _posts(
+    files: list[Path], column: str | None, encoding: str | None, advance: Callable[[float], None]
+) -> Iterator["pl.Series"]:
+    from microseg.files.posts import read_posts
+
+    for file in files:
+        for batch in read_posts(file, column, encoding):
+            yield batch
+            advance(batch.str.len_bytes().sum())
+
+
+def _check_out(out: Path | None, files: list[Path]) -> None:
+    from microseg.files.writing import refuse_overwriting
+
+    if out is not None and out.suffix.lower() not in (".parquet", ".jsonl", ".csv"):
+        raise MicrosegError(f"{out}: give --out a name that ends in .parquet, .jsonl or .csv")
+    refuse_overwriting(out, files)
+
+
+def _deliver(table: "pl.DataFrame", out: Path | None, noun: str, printed: list[str]) -> None:
+    """A CSV file gets an empty `decision` column, so that it can be filled in and put in dictionaries/."""
+    import polars as pl
+
+    from microseg.files.sheets import write_sheet
+    from microseg.files.writing import output, write_tables
+
+    flat = table.with_columns(pl.col(pl.List(pl.String)).list.join(" ‖ "))
+    if out is None:
+        cells = pl.col(printed).cast(pl.String).fill_null("").str.replace_all(r"[\s\p{Cc}]+", " ")
+        echo(flat.select(cells).write_csv(separator="\t", quote_style="never"), nl=False)
+        return
+    with output(out) as stream:
+        if out.suffix.lower() == ".csv":
+            write_sheet(flat.insert_column(2, pl.lit("").alias("decision")), stream)
+        else:
+            write_tables(stream, [table.to_arrow()], out.suffix.lower()[1:])
+    echo(f"{len(table):,} {noun} in {out}", err=True)
