@@ -78,7 +78,7 @@ def download(pin: Pin, path: Path) -> None:
 def _save(session: requests.Session, pin: Pin, path: Path) -> None:
     with session.get(pin.url, stream=True, timeout=TIMEOUT_SECONDS) as response:
         response.raise_for_status()
-        size = int(response.headers.get("Content-Length", 0)) or None
+        size = response.raw.length_remaining
         with replacing(path) as partial:
             with partial.open("wb") as stream, progress(path.name, size) as advance:
                 for chunk in response.iter_content(1 << 16):

@@ -30,11 +30,14 @@ def lexicon() -> pl.DataFrame:
 
 def tags_of(words: pl.Series) -> pl.Series:
     """Each word's part of speech, or null."""
-    return words.replace_strict(lexicon()["word"], lexicon()["tag"], default=None, return_dtype=pl.String)
+    known = lexicon().filter(pl.col("word").is_in(words.unique().implode()))
+    return words.replace_strict(known["word"], known["tag"], default=None, return_dtype=pl.String)
 
 
 def draw_in_group(groups: pl.Series, choices: pl.DataFrame, rng: np.random.Generator) -> pl.Series:
     """For each of `groups`, a `word` from the choices of that `group`, by `weight`. Null where there is none."""
+    if choices.is_empty():
+        return pl.repeat(None, len(groups), dtype=choices["word"].dtype, eager=True)
     choices = choices.sort("group", maintain_order=True).with_columns(end=pl.col("weight").cast(pl.Float64).cum_sum())
     ranges = choices.group_by("group").agg(low=(pl.col("end") - pl.col("weight")).first(), high=pl.last("end"))
     drawn = groups.to_frame("group").join(ranges, on="group", how="left", maintain_order="left")

@@ -9,11 +9,10 @@ import pyarrow.parquet as pq
 
 from microseg.corpus.people_daily import read_people_daily
 from microseg.corpus.readers import Format, read_corpus
-from microseg.corpus.schema import CORPUS, Sentence, corpus_table
+from microseg.corpus.schema import BATCH_SENTENCES, CORPUS, Sentence, corpus_table
 from microseg.corpus.weibo import read_weibo
 from microseg.errors import MicrosegError
 
-BATCH_SENTENCES = 50_000
 HELD_OUT_PARAGRAPHS = 500  # the end of People's Daily
 
 
@@ -23,7 +22,7 @@ def load(
     """Write corpus.parquet."""
     sentences = chain.from_iterable(read_source(name, file, format, encoding) for file in files)
     count = 0
-    with corpus_writer(out) as writer:
+    with pq.ParquetWriter(out / "corpus.parquet", CORPUS.to_frame().to_arrow().schema) as writer:
         while batch := list(islice(sentences, BATCH_SENTENCES)):
             writer.write_table(corpus_table(batch, name).with_columns(pl.col("id") + count).to_arrow())
             count += len(batch)
@@ -42,7 +41,3 @@ def read_source(name: str, file: Path, format: Format | None, encoding: str | No
     if (first := next(sentences, None)) is None:
         raise MicrosegError(f"{file}: the corpus is empty; it needs one segmented sentence a line")
     return chain([first], sentences)
-
-
-def corpus_writer(out: Path) -> pq.ParquetWriter:
-    return pq.ParquetWriter(out / "corpus.parquet", CORPUS.to_frame().to_arrow().schema)

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import numpy.typing as npt
 import polars as pl
+import pyarrow as pa
 
 # A word is (text, formal). formal is None for a formal word, and "" for an informal one with no known formal form.
 Word = tuple[str, str | None]
 Sentence = Sequence[Word]
 
+BATCH_SENTENCES = 20_000
 CORPUS = pl.Schema(
     {
         "id": pl.Int64(),
@@ -29,8 +31,8 @@ def corpus_table(sentences: Iterable[Sentence], source: str) -> pl.DataFrame:
     for sentence in sentences:
         words.append([text for text, _ in sentence])
         formal.append([gloss for _, gloss in sentence])
-    table = pl.DataFrame({"words": words, "formal": formal}, {name: CORPUS[name] for name in ("words", "formal")})
-    return from_words(table, source)
+    lists = pa.large_list(pa.large_string())  # Arrow converts nested lists many times faster than Polars
+    return from_words(pl.DataFrame({"words": pa.array(words, lists), "formal": pa.array(formal, lists)}), source)
 
 
 def from_words(table: pl.DataFrame, source: str) -> pl.DataFrame:

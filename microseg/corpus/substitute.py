@@ -1,15 +1,15 @@
 """Substituted corpora: formal words swapped for informal ones at rate rho."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from microseg.corpus.load import BATCH_SENTENCES, corpus_writer
+from microseg.corpus.schema import BATCH_SENTENCES, CORPUS
 from microseg.errors import MicrosegError
 
 Draws = npt.NDArray[np.uint64]
@@ -19,16 +19,13 @@ def build_corpus(out: Path, *, sources: Sequence[Path], pairs: Path | None, rho:
     """Write corpus.parquet: the source tables end to end, numbered afresh and substituted, a batch at a time."""
     if not 0 <= rho <= 1:
         raise MicrosegError(f"rho is {rho}; it must be from 0 to 1")
-    table = pl.read_parquet(pairs) if pairs else None
-    count = 0
-    with corpus_writer(out) as writer:
-        for source in sources:
-            for batch in pq.ParquetFile(source).iter_batches(BATCH_SENTENCES):
-                corpus = pl.DataFrame(batch).with_columns(id=pl.int_range(pl.len()) + count)
-                count += corpus.height
-                writer.write_table(
-                    (corpus if table is None else substitute(corpus, table, rho=rho, seed=seed)).to_arrow()
-                )
+    corpus = pl.scan_parquet(list(sources), glob=False).drop("id").with_row_index("id").cast(CORPUS)
+    if pairs:
+        swap = partial(
+            substitute, pairs=pl.read_parquet(pairs, columns=["informal", "formal"], glob=False), rho=rho, seed=seed
+        )
+        corpus = corpus.map_batches(swap, streamable=True)
+    corpus.sink_parquet(out / "corpus.parquet", compression="snappy", statistics=False, row_group_size=BATCH_SENTENCES)
 
 
 def substitute(corpus: pl.DataFrame, pairs: pl.DataFrame, *, rho: float, seed: int) -> pl.DataFrame:
@@ -61,20 +58,20 @@ def word_draws(corpus: pl.DataFrame, seed: int) -> Draws:
 def replace_words(corpus: pl.DataFrame, swaps: pl.DataFrame) -> pl.DataFrame:
     """Put each swap's `word` and `formal` at its `index` among the corpus' words, end to end."""
     offsets = np.append(0, corpus["words"].list.len().to_numpy().cumsum()).astype(np.int64)
-    taken = np.arange(offsets[-1])
-    taken[swaps["index"].to_numpy()] = offsets[-1] + np.arange(swaps.height)
+    indices = swaps["index"].to_numpy()
 
     def replaced(column: str, values: pl.Series) -> pl.Series:
-        flat = pl.concat([corpus[column].explode(), values], rechunk=True).gather(taken)
-        return pl.Series(
-            column, pa.LargeListArray.from_arrays(offsets, flat.to_arrow(compat_level=pl.CompatLevel.newest()))
-        )
+        flat = corpus[column].explode().scatter(indices, values).to_arrow(compat_level=pl.CompatLevel.newest())
+        return pl.Series(column, pa.LargeListArray.from_arrays(offsets, flat))
 
+    words = replaced("words", swaps["word"])
+    changed = np.unique(np.searchsorted(offsets, indices, "right") - 1)
     return corpus.with_columns(
-        replaced("words", swaps["word"]),
+        words,
         replaced("informal", swaps["formal"].is_not_null()),
         replaced("formal", swaps["formal"]),
-    ).with_columns(text=pl.col("words").list.join(""))
+        corpus["text"].clone().scatter(changed, words.gather(changed).list.join("")),
+    )
 
 
 def _mix(values: Draws) -> Draws:
