@@ -54,6 +54,11 @@ class Artifact:
         return "unchanged" if content_hash(path) == self.manifest["inputs"][argument] else "changed since"
 
 
+def is_key(name: str) -> bool:
+    """Whether the store could have given a folder this name."""
+    return re.fullmatch(r".+-[0-9a-f]{16}", name) is not None
+
+
 def size_of(path: Path) -> int:
     return sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
 
@@ -126,10 +131,5 @@ def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 
 
 def _artifact_folder(path: Path) -> Path | None:
-    return next(
-        (folder for folder in (path, path.parent) if folder.parent.name == "artifacts" and _is_key(folder)), None
-    )
-
-
-def _is_key(folder: Path) -> bool:
-    return re.fullmatch(r".+-[0-9a-f]{16}", folder.name) is not None
+    homes = (folder for folder in (path, path.parent) if folder.parent.name == "artifacts" and is_key(folder.name))
+    return next(homes, None)
