@@ -58,7 +58,7 @@ class Client:
                     raise BusyError(f"busy (status {response.status_code})", _retry_after(response))
                 if not response.ok:
                     raise MicrosegError(
-                        f"{self.url}: status {response.status_code}; check the address, and that it allows JSON searches"
+                        f"{self.url}: status {response.status_code}; check the address, and that it serves JSON"
                     )
                 reply = self._read(response)
         except requests.RequestException as error:

@@ -43,7 +43,7 @@ def discover(
 ) -> pl.DataFrame:
     """The `top` likeliest informal words that are not among the `known` pairs, best first.
 
-    `tokenize` is a segmenter's `tokenize_many`, and gives the share of examples in which a word is `flagged`. The posts are read once.
+    `tokenize` is a segmenter's `tokenize_many`, for the model's own flags. The posts are read once.
     """
     known = known.select(folded(pl.col("informal", "formal")))
     with TemporaryDirectory(prefix="microseg-") as name:

@@ -24,7 +24,7 @@ _PLAIN_LAST = regex.compile(rf"(?r){_RUN}(?:[、/]{_RUN})*")
 # What stands just before a word that is being talked about, and just after it.
 _OPENERS = re.compile(
     r"(?:所谓的?|[说讲用见写现行里中上语话言]的|用语|流行语|热词|新词|词语|词汇|黑话|[这那一]个词|缩写|简称|一句|数字|字母|方言|[粤英日韩汉]语|英文|中文"
-    r"|(?:话|语|言|网络|网|坛|圈|区|幕|戏|天|博|吧)[里中上]面?|比如说?|例如|其中|其实|原来|至于|知道|因为|所以|这里|现在|如今|^[而但像如那]|但是)$"
+    r"|(?:话|语|言|网络|网|坛|圈|区|幕|戏|天|博|吧)[里中上]面?|比如说?|例如|其中|其实|原来|至于|知道|因为|所以|这里|现在|如今|^[而但像如那]|^但是)$"
 )
 _CLOSERS = re.compile(r"等|[了啦呀啊吧呢嘛哦]$|而已|来|的[说写叫]|这[个种一]|一词|[二两三四]个?字|之[意类]")
 _LOOSE = regex.compile(r"(?<=\p{Han}|[“”,:]) +| +(?=\p{Han}|[“”,:])")
@@ -38,6 +38,9 @@ class Form(NamedTuple):
     sure: bool
 
 
+Words = list[list[Form]]  # each word of a list, with its readings
+
+
 def tidy(folded: str) -> str:
     """One kind of quotation mark, which bold type counts as, and no blanks beside Chinese."""
     text = _PAIRED.sub(lambda match: f"“{match[1] or match[2] or match[3]}”", folded.translate(QUOTES))
@@ -49,12 +52,12 @@ def without_asides(text: str) -> str:
     return _ASIDE.sub("", _TRANSLATED.sub(r"\1", text))
 
 
-def _quoted_forms(text: str) -> list[list[Form]]:
+def _quoted_forms(text: str) -> Words:
     words = (word.strip(" ,.!?~…") for quote in re.findall("“([^“”]+)”", text) for word in re.split("[/、]", quote))
     return [[Form(word, True, True)] for word in words if word]
 
 
-def forms_before(text: str) -> list[list[Form]]:
+def forms_before(text: str) -> Words:
     """For each word of the list that ends the text, the readings of where it begins."""
     text = text[-6 * LONGEST :]
     if quoted := _QUOTED_LAST.match(text):
@@ -64,7 +67,7 @@ def forms_before(text: str) -> list[list[Form]]:
     return [list(_endings(item)) for item in _items(plain[0])]
 
 
-def forms_after(text: str) -> list[list[Form]]:
+def forms_after(text: str) -> Words:
     """For each word of the list that begins the text, the readings of where it ends."""
     text = text[: 6 * LONGEST]
     if quoted := _QUOTED_FIRST.match(text):
@@ -72,6 +75,12 @@ def forms_after(text: str) -> list[list[Form]]:
     if not (plain := _PLAIN_FIRST.match(text)):
         return []
     return [list(_beginnings(item)) for item in _items(plain[0])]
+
+
+def whole_forms(text: str) -> Words:
+    """The words of a text that is nothing but a list of them."""
+    words = forms_after(text) if re.fullmatch(r"[\w“”/、 ]+", text) else []
+    return [[forms[-1]._replace(sure=forms[-1].quoted or len(forms[-1].text) < LONGEST)] for forms in words if forms]
 
 
 def _items(run: str) -> list[str]:

@@ -90,7 +90,7 @@ def _bucket(keys: Keys) -> npt.NDArray[np.int64]:
 
 
 def frequent(text: Spool, min_count: int) -> pl.DataFrame:
-    """The exact `count` of each `key` that occurs often enough. A first pass, into hashed buckets, rules out the rest."""
+    """The exact `count` of each `key` that occurs often enough. A first pass, into buckets, rules out the rest."""
     floor = max(min_count, text.total // UNITS_PER_COUNT)
     buckets = np.zeros((LONGEST, 1 << BUCKET_BITS), np.uint32)
     for ids in text.chunks():

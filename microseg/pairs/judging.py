@@ -2,60 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
 
-from microseg.pairs.edges import LONGEST, Form
+from microseg.pairs.edges import LONGEST, Form, Words
 from microseg.pairs.likeness import likeness
 from microseg.pairs.standard import COMMON_COUNT, FUNCTION_WORDS, ORDINARY_COUNT, count, likeliest_cut
+from microseg.pairs.wording import BESIDE, DIALECT_TALK, EQUALS, PERSON, POINTING, SHORT, SLANG_TALK, Cue
 
 _HAN = regex.compile(r"\p{Han}")
 _WORDLIKE = regex.compile(r"[\w+]+(?: [a-z0-9]+)*")
-_SLANG_TALK = re.compile(
-    "网络|网上|网友|网民|网语|上网|流行语|热词|新词|黑话|俚语|行话|弹幕|饭圈|论坛|贴吧|评论区|年轻人|[0-9]0后|零后|玩家|这个梗|聊天"
-    "|方言|土话|粤语|闽南|吴语|(?:东北|四川|重庆|上海|广东|北京|河南|陕西|山东|湖南|武汉|天津|台湾)[话人]"
-)
-_DIALECT_TALK = re.compile(
-    "方言|土话|粤语|闽南|吴语|(?:东北|四川|重庆|上海|广东|北京|河南|陕西|山东|湖南|武汉|天津)[话人]"
-)
-# Words that point at something else, or that talk about words.
-_POINTING = re.compile(
-    r"(?:[这那哪该此某每][个种些样里么一]?(?:[词字句话梗].?|说法)?|[我你他她它咱]们?的?|其[实中他]?|大家|有人|一般|通常|意思|含义|释义|解释"
-    r"|.{0,4}(?:谐音|简称|缩写|缩略语?|简写|音译|拼音|用语|词语|词汇|说法|写法|叫法|名字|名称|称呼|昵称|全称|流行语|方言)|英[文语]|中文|[汉日韩粤]语|汉字|数字|字母|[繁简]体字?|大写|小写|错别?字"
-    r"|最?(?:常用|通用|常见)|例[句如子]?|[来词]源|出处|用法|备注|注意?|[一二两三四五六七八九十几][个种些].*)"
-)
-_PERSON = re.compile(
-    "[小老阿].|[王李张刘陈杨黄赵吴周徐孙朱胡郭何林罗郑].{1,2}|.{1,2}[主总哥姐叔姨师长妈爸]|[我你他她]."
-)
-
-
-class Cue(NamedTuple):
-    """What a wording is worth, in log-odds, for forms with no visible tie and for forms with a clear one."""
-
-    untied: float
-    tied: float
-    reversible: bool = False  # either side may be the informal one
-
-
-PUN = Cue(0.6, 4.0)  # X是Y的谐音
-SHORT = Cue(-0.4, 4.0)  # X是Y的缩写
-MEANS = Cue(-0.3, 3.5)  # X是Y的意思
-NICKNAME = Cue(0.4, 3.5)  # Y被戏称为X
-CALLED = Cue(-1.1, 3.0)  # 把Y叫做X
-ALIAS = Cue(-1.3, 3.0, reversible=True)  # Y也称X
-REFERS = Cue(-1.3, 3.0)  # X指Y
-EQUALS = Cue(-2.2, 2.0, reversible=True)  # X就是Y
-BESIDE = Cue(-6.0, 1.6, reversible=True)  # X（Y）
 
 
 class Statement(NamedTuple):
     """Two lists of words that a cue links, each word with its possible edges."""
 
-    informal: list[list[Form]]
-    formal: list[list[Form]]
+    informal: Words
+    formal: Words
     cue: Cue
+    distance: int = 0  # clauses between the two
 
 
 class Found(NamedTuple):
@@ -65,9 +32,9 @@ class Found(NamedTuple):
     score: float
 
 
-def best_pairs(statements: list[Statement], sentence: str) -> list[Found]:
+def best_pairs(statements: Iterable[Statement], sentence: str) -> list[Found]:
     """The best reading of each informal word that the statements of one sentence or entry speak of."""
-    slangy = _SLANG_TALK.search(sentence) is not None
+    slangy = SLANG_TALK.search(sentence) is not None
     readings = [
         max(found, key=lambda pair: pair[0])
         for statement in statements
@@ -78,23 +45,20 @@ def best_pairs(statements: list[Statement], sentence: str) -> list[Found]:
     for odds, informal, formal in sorted(readings, key=lambda pair: -pair[0]):
         if not any(_overlap(informal, other.informal, formal, other.formal) for other in chosen):
             kind = likeness(informal, formal).kind
-            kind = "dialect" if kind == "coinage" and _DIALECT_TALK.search(sentence) else kind
+            kind = "dialect" if kind == "coinage" and DIALECT_TALK.search(sentence) else kind
             chosen.append(Found(informal, formal, kind, 1 / (1 + math.exp(-odds))))
     return chosen
 
 
 def _overlap(informal: str, other: str, formal: str, other_formal: str) -> bool:
-    nested = (
-        (informal in other or other in informal)
-        and formal != other_formal
-        and (formal in other_formal or other_formal in formal)
-    )
-    return informal in (other, other_formal) or nested
+    """Whether two pairs are readings of the same words: reversed, or with other edges."""
+    nested = (informal in other or other in informal) and (formal in other_formal or other_formal in formal)
+    return informal in (other, other_formal) or (nested and formal != other_formal)
 
 
 def _readings(word: list[Form], statement: Statement, slangy: bool) -> Iterator[tuple[float, str, str]]:
     for one in word:
-        for rank, others in enumerate(statement.formal):
+        for rank, others in enumerate(statement.formal, statement.distance):
             for other in others:
                 if not _is_worth_judging(one, other, statement.cue):
                     continue
@@ -141,32 +105,28 @@ def _is_possible(informal: Form, formal: Form) -> bool:
 
 def _odds(informal: Form, formal: Form, cue: Cue, slangy: bool) -> float:
     tie, kind = likeness(informal.text, formal.text)
-    if kind == "abbreviation" and cue.untied < CALLED.untied and not _is_clipped(informal, formal):
+    if kind == "abbreviation" and cue.everyday and not _is_clipped(informal, formal):
         tie = 0.0
     if cue is BESIDE and kind == "latin" and informal.text.isascii() and informal.text.isalpha():
         tie /= 2  # a parenthesis often gives a word's pinyin
     context = 1.0 * informal.quoted + 0.4 * formal.quoted + 1.2 * slangy
     untied = cue.untied + context + _novelty(informal) + _plainness(formal)
-    tied = cue.tied + 0.3 * context + 0.3 * _plainness(formal) + 0.1 * len(informal.text)
-    if cue in (EQUALS, BESIDE, REFERS) and count(informal.text) >= ORDINARY_COUNT:
+    tied = cue.tied + 0.3 * context + 0.3 * max(-1, _plainness(formal)) + 0.1 * len(informal.text)
+    if cue.everyday and count(informal.text) >= ORDINARY_COUNT:
         rival = kind == "abbreviation" or count(informal.text) >= max(COMMON_COUNT, count(formal.text) / 4)
         tied -= 2.5 if rival else 0.6
     odds = max(untied, untied + tie * (tied - untied))
     for form in (informal, formal):
         odds -= 0 if form.sure else 3.5 - 2.7 * tie + (len(form.text) == 1)
-        if _POINTING.fullmatch(form.text) and not (tie > 0.6 and form is formal and kind != "abbreviation"):
+        if POINTING.fullmatch(form.text) and not (tie > 0.6 and form is formal and kind != "abbreviation"):
             odds -= 0.7 if form.quoted and form is formal else 6
     return odds
 
 
 def _is_clipped(informal: Form, formal: Form) -> bool:
     """A definition repeats the characters of its term, and so can look like the term's full form."""
-    return (
-        informal.sure
-        and formal.sure
-        and (informal.quoted or len(likeliest_cut(formal.text)[1]) < 4)
-        and informal.text not in formal.text
-    )
+    is_short = informal.quoted or len(likeliest_cut(formal.text)[1]) < 4
+    return informal.sure and formal.sure and is_short and informal.text not in formal.text
 
 
 def _novelty(form: Form) -> float:
@@ -176,14 +136,10 @@ def _novelty(form: Form) -> float:
     if count(form.text) >= ORDINARY_COUNT:
         return -0.6 if count(form.text) < COMMON_COUNT else -1.0
     words = likeliest_cut(form.text)[1]
-    if not form.quoted and _PERSON.fullmatch(form.text):
+    if not form.quoted and PERSON.fullmatch(form.text):
         return -1.0
-    if (
-        len(form.text) > 2
-        and len(words) > 1
-        and not form.quoted
-        and (FUNCTION_WORDS.intersection(words) or len(form.text) > 4)
-    ):
+    is_clause = len(form.text) > (2 if FUNCTION_WORDS.intersection(words) else 4)
+    if is_clause and len(words) > 1 and not form.quoted:
         return -2.0
     return 0.9 if len(words) in (1, len(form.text)) else -0.2
 

@@ -8,18 +8,17 @@ import polars as pl
 
 from microseg.errors import MicrosegError
 from microseg.files.posts import read_posts
-from microseg.pairs.edges import Form, tidy
-from microseg.pairs.judging import Found, best_pairs
-from microseg.pairs.patterns import TRIGGER, gloss_statements, prose_statements
+from microseg.pairs.entries import ENTRY, as_entries, entry_statements
+from microseg.pairs.judging import best_pairs
+from microseg.pairs.prose import prose_statements
 from microseg.pairs.schema import PAIRS, folded
 from microseg.pairs.standard import is_ordinary
+from microseg.pairs.wording import TRIGGER
 from microseg.text.folding import fold
 
 FLOOR = 0.4  # a statement that scores less is no evidence at all
 WITNESSES = 3  # sentences kept for each pair
 LONGEST_SENTENCE = 300
-_HEAD = r"[^\s:,.。;!?|=][^:,。;!?|=]{0,40}?"
-_ENTRY = rf"^\s*(?:[-*•·]\s|\d{{1,3}}(?:[.)]\s?|、))?\s*({_HEAD})\s*(?::|—+|\s[-–]+\s|=|→|\t)\s*(\S.*)"
 _SENTENCE = rf"[^。！？!?\n]{{1,{LONGEST_SENTENCE}}}(?:[！？!?][”」][^。！？!?\n]{{0,80}})?[。！？!?]?"
 
 
@@ -68,57 +67,30 @@ def merge(found: pl.DataFrame) -> pl.DataFrame:
 
 
 def _lines(batches: Iterable[pl.Series]) -> Iterator[pl.Series]:
-    """Each line, with a table row, or a heading and the line below it, rewritten as a glossary entry."""
-    above = pl.Series("text", [""])
+    above = pl.Series("text", [""])  # a heading may end one batch, and its gloss begin the next
     for batch in batches:
         lines = pl.concat([above, batch.rename("text").str.split("\n").explode().str.strip_chars()])
         above = lines.tail(1)
-        text = pl.col("text")
-        heading = text.shift(1).str.extract(r"^#+ +(?:\d+[.、] *)?\**([^*]{1,24})\**$")
-        row = text.str.replace(r"^\|(?: *\d\d? *\|)?[ *]*([^|*]+?)[ *]*\| *([^|]+)\|?", "**$1**：$2，")
-        entry = pl.when(heading.is_not_null() & ~text.str.contains(r"^[#|]|^.{1,24}[:：]")).then(
-            "**" + heading + "**：" + text
-        )
-        yield lines.to_frame().select(entry.otherwise(row)).to_series().rename("text").slice(1)
+        yield lines.to_frame().select(text=as_entries(pl.col("text"))).to_series().slice(1)
 
 
 def _mine_lines(lines: pl.Series, source: str) -> pl.DataFrame:
     text = pl.col("text")
-    table = lines.to_frame()
-    entries = table.select(text.str.head(LONGEST_SENTENCE)).filter(folded(text).str.contains(_ENTRY))
-    sentences = table.select(text.str.extract_all(_SENTENCE).explode()).filter(folded(text).str.contains(TRIGGER))
-    rows = [
-        (
-            _as_written(pair.informal, evidence),
-            _as_written(pair.formal, evidence),
-            pair.kind,
-            round(pair.score, 4),
-            source,
-            evidence.strip(),
-            False,
-        )
-        for texts, find in ((entries, _entry_pairs), (sentences, _prose_pairs))
-        for evidence in texts["text"].unique(maintain_order=True)
-        for pair in find(fold(evidence))
-        if pair.score >= FLOOR
-    ]
-    return pl.DataFrame(rows, schema=PAIRS, orient="row").with_columns(ordinary=is_ordinary(folded(pl.col("informal"))))
+    entries = lines.to_frame().select(text.str.head(LONGEST_SENTENCE)).filter(folded(text).str.contains(ENTRY))
+    sentences = lines.to_frame().select(text.str.extract_all(_SENTENCE).explode().str.strip_chars())
+    sentences = sentences.filter(folded(text).str.contains(TRIGGER))
+    rows = []
+    for texts, statements in ((entries, entry_statements), (sentences, prose_statements)):
+        for evidence in texts["text"].unique(maintain_order=True):
+            plain = fold(evidence)
+            for informal, formal, kind, score in best_pairs(statements(plain), plain):
+                if score >= FLOOR:
+                    forms = (_as_written(form, plain, evidence) for form in (informal, formal))
+                    rows.append((*forms, kind, round(score, 4), source, evidence, False))
+    found = pl.DataFrame(rows, schema=PAIRS, orient="row")
+    return found.with_columns(ordinary=is_ordinary(folded(pl.col("informal"))))
 
 
-def _prose_pairs(sentence: str) -> list[Found]:
-    return best_pairs(list(prose_statements(tidy(sentence))), sentence)
-
-
-def _entry_pairs(entry: str) -> list[Found]:
-    parts = re.match(_ENTRY, entry)
-    if parts is None:
-        return []
-    head = tidy(parts[1])
-    variants = re.split("[/、“”]|或", re.sub(r"\((?:[也又亦](?:写?作|称|叫))([^()]*)\)|\([^()]*\)", r"/\1", head))
-    heads = [[Form(word, head.startswith("“"), True)] for variant in variants if (word := variant.strip())]
-    return best_pairs(list(gloss_statements(heads, tidy(parts[2]))), entry)
-
-
-def _as_written(word: str, evidence: str) -> str:
-    start = fold(evidence).find(word)
-    return (evidence[start : start + len(word)] if start >= 0 else word).replace("，", "").replace(",", "")
+def _as_written(form: str, plain: str, evidence: str) -> str:
+    start = plain.find(form)
+    return re.sub("[,，]", "", evidence[start : start + len(form)] if start >= 0 else form)

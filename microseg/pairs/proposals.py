@@ -12,6 +12,7 @@ from microseg.pairs.sounds import readings, sound_likeness
 from microseg.pairs.standard import ORDINARY_COUNT, count
 
 PROPOSABLE_COUNT = 100
+PROPOSED_FIT = 0.55
 _BLURS = {"zh": "z", "ch": "c", "sh": "s", "j": "z", "q": "c", "x": "s", "l": "n", "r": "n", "f": "h", "y": "", "w": ""}
 
 
@@ -54,4 +55,4 @@ class Proposer:
                 if sound > 0.8
             ]
         fit, formal = max(fits, default=(0.0, None))
-        return (formal if fit > 0.3 else None), fit
+        return (formal if fit > PROPOSED_FIT else None), fit

@@ -16,11 +16,10 @@ _SYMBOLS = {
     "a": "ei", "b": "bi", "c": "xi", "d": "di", "e": "yi", "g": "ji", "i": "ai", "j": "jie", "k": "kei",
     "o": "ou", "p": "pi", "q": "qiu", "r": "a", "t": "ti", "u": "you", "v": "wei", "y": "wai",
 }  # fmt: skip
-_ACCENT_INITIALS = "z/zh c/ch s/sh n/l l/r f/h r/ j/z j/zh q/c q/ch x/s x/sh".split()  # noqa: SIM905
-_NEAR_INITIALS = "b/p d/t g/k j/q z/c zh/ch j/g q/k x/h k/h b/m n/r n/ m/ h/ p/f d/l q/x j/x z/s c/s d/z d/zh".split()  # noqa: SIM905
-_ACCENT_FINALS = (
-    "an/ang en/eng in/ing ian/iang uan/uang ong/eng i/v u/v e/uo o/uo o/e o/ou u/ou un/ong e/a en/in ao/o".split()
-)  # noqa: SIM905
+# Pairs that speakers confuse. An empty side is a syllable with no initial.
+_ACCENT_INITIALS = "z/zh c/ch s/sh n/l l/r f/h r/ j/z j/zh q/c q/ch x/s x/sh"
+_NEAR_INITIALS = "b/p d/t g/k j/q z/c zh/ch j/g q/k x/h k/h b/m n/r n/ m/ h/ p/f d/l q/x j/x z/s c/s d/z d/zh"
+_ACCENT_FINALS = "an/ang en/eng in/ing ian/iang uan/uang ong/eng i/v u/v e/uo o/uo o/e o/ou u/ou un/ong e/a en/in ao/o"
 
 
 @cache
@@ -40,10 +39,11 @@ def _parts(syllable: str) -> tuple[str, str]:
     return initial, final
 
 
-def _among(one: str, other: str, pairs: list[str]) -> bool:
-    return f"{one}/{other}" in pairs or f"{other}/{one}" in pairs
+def _among(one: str, other: str, pairs: str) -> bool:
+    return not {f"{one}/{other}", f"{other}/{one}"}.isdisjoint(pairs.split())
 
 
+@lru_cache(1 << 14)
 def _spelt_alike(one: str, other: str) -> float:
     return SequenceMatcher(None, one, other).ratio()
 

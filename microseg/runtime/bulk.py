@@ -95,7 +95,7 @@ def cut_file(
                 write_lines(stream, cutter.lines(table[name]))
             return
         cut = cutter.columns if writes in ("jsonl", "parquet") else lambda texts: {"words": cutter.lines(texts)}
-        # Excel needs the mark to see UTF-8, and other programs trip on it, so it is written for files that came from Excel.
+        # Excel needs a BOM to see UTF-8 and other programs trip on it, so only a file from Excel gets one.
         bom = target is not None and reads != "parquet" and source.is_file() and not is_plain_utf8(source)
         write_tables(stream, (_appended(table, cut(table[name])) for table, name in tables), writes, bom=bom)
 
