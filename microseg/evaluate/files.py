@@ -1,7 +1,6 @@
 """Scoring any segmenter's output from files."""
 
 from itertools import zip_longest
-from os.path import commonprefix
 from pathlib import Path
 
 from microseg.corpus.readers import Format, read_numbered
@@ -29,7 +28,7 @@ def score_files(
             extra, short = (f"{gold}:{line}", predicted) if sentence else (f"{predicted}:{other_line}", gold)
             raise MicrosegError(f"{extra}: {short} ends before this sentence; both must hold the same sentences")
         if (text := _text(sentence)) != (other_text := _text(other)):
-            at = len(commonprefix([text, other_text]))
+            at = next(at for at, (wanted, found) in enumerate(zip_longest(text, other_text)) if wanted != found)
             raise MicrosegError(
                 f"{predicted}:{other_line}: the words do not spell {gold}:{line}: from character {at + 1} they have "
                 f"{other_text[at : at + EXCERPT]!r} for {text[at : at + EXCERPT]!r}; cut the gold text unaltered, "

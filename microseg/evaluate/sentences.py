@@ -30,7 +30,7 @@ def side_by_side(artifacts: Iterable[Path]) -> list[dict[str, Any]]:
     runs = (
         pl.concat(scores, how="diagonal_relaxed")
         .unique(["set", "model"], keep="first", maintain_order=True)
-        .sort(~IS_HEADLINE, IS_PEER, maintain_order=True)
+        .sort(~IS_HEADLINE, IS_PEER, -pl.col("f"), maintain_order=True)
         .with_columns(name=pl.format("{} ({})", shown_name(), LABELS))
     )
     sets = []

@@ -41,7 +41,7 @@ def differences(artifacts: Iterable[Path], seed: int = 0) -> pl.DataFrame:
 
     rows = []
     for name, models in runs.items():
-        order = sorted(models, key=lambda model: about[model]["kind"] != "peer")
+        order = sorted(models, key=lambda model: (about[model]["kind"] != "peer", model))
         pairs = [(later, earlier) for earlier, later in combinations(order, 2) if is_wanted(earlier, later)]
         counts = {model: np.stack(seeds) for model, seeds in models.items()}
         for (model, other), figures in zip(pairs, compare(counts, pairs, seed), strict=True):

@@ -15,10 +15,10 @@ Row = Mapping[str, Any]
 CUTS = {"precision": "P", "recall": "R", "f": "F", "correct_sentences": "Right sentences"}
 KINDS_OF_WORD = {"formal_cut_recall": "Formal cut", "informal_cut_recall": "Informal cut"}
 DETECTION = {
-    "detection_precision": "Detection P",
-    "detection_recall": "Detection R",
-    "detection_f": "Detection F",
-    "normalization_recall": "Normalised",
+    "detection_precision": "Detect P",
+    "detection_recall": "Detect R",
+    "detection_f": "Detect F",
+    "normalization_recall": "Right form",
 }
 METRICS = CUTS | KINDS_OF_WORD | DETECTION
 SWEEPS = {"rho": ("rho", "ρ"), "beam": ("beam", "Beam"), "active": ("share", "Share of gaps labelled")}
@@ -32,6 +32,10 @@ FORMAL_SETS = ("people-daily-test", "gcdt-test", "ud-gsdsimp-test")
 NON_DETECTING = ("peer", "baseline", "crf")
 PUBLISHED = "published: "
 NONE = "–"
+METRICS_NOTE = (
+    "Formal cut and informal cut are recall on each kind of word. Detection asks for the cut and the informal flag, "
+    "and right form for the formal form too."
+)
 SPREAD_NOTE = "± is the standard deviation over seeds."
 AS_PUBLISHED_NOTE = "† A reconstruction, from the first pairs of the published dictionary, which contain test words."
 
@@ -64,10 +68,10 @@ def markdown_tables(scores: pl.DataFrame, differences: pl.DataFrame | None = Non
 def result_tables(scores: pl.DataFrame, differences: pl.DataFrame | None = None) -> Iterator[Table]:
     if scores.is_empty():
         return
-    means = over_seeds(scores).sort(IS_PEER, maintain_order=True)
+    means = over_seeds(scores).sort(IS_PEER, "model")
     if (headline := means.filter(IS_HEADLINE)).height:
         yield _by_set("scores", "Word F on each set", "Percentages over exact character spans.", headline)
-        yield _main(on_one_set(headline))
+        yield _main(headline)
         yield _familiarity(on_one_set(headline))
     if differences is not None and differences.height:
         yield _differences(on_one_set(differences))
@@ -77,16 +81,18 @@ def result_tables(scores: pl.DataFrame, differences: pl.DataFrame | None = None)
         yield _by_set("formal", "From formal text to microblog text", caption, baseline, FORMAL_SETS)
     for key, (setting, heading) in SWEEPS.items():
         if (rows := sweep(means, key, setting)).height:
-            metrics = CUTS | KINDS_OF_WORD | {"detection_recall": "Detection R"}
+            metrics = CUTS | KINDS_OF_WORD | {"detection_recall": "Detect R"}
             body = [[row["series"], row["labels"], f"{row['x']:g}", *_cells(row, metrics)] for row in _by_series(rows)]
             header = ["Series", "Labels", heading, *metrics.values()]
             yield Table(key, SWEEP_TITLES[key], f"On {rows['set'][0]}. {SWEEP_FINDINGS[key]}", header, body)
-    if (rows := on_one_set(means.filter(table="crf"))).height:
+    if (rows := means.filter(table="crf")).height:
+        steps = {f"crf-{name}": place for place, name in enumerate(published.CRF_FIGURES)}
+        rows = rows.sort(pl.col("model").replace_strict(steps, default=len(steps)), "model")
         source = f"Published rows: {published.CRF_PAPER}, on their own data and word standard."
         yield _metrics("crf", "The CRF, step by step", rows, CUTS, published.CRF_FIGURES, source)
     others = means.filter(~IS_HEADLINE, ~pl.col("table").is_in([*SWEEPS, "crf"]))
     for (name,), rows in others.group_by("table", maintain_order=True):
-        yield _metrics(f"table-{re.sub('[^a-z0-9]+', '-', name.lower())}", name, on_one_set(rows), METRICS)
+        yield _metrics(f"table-{re.sub('[^a-z0-9]+', '-', name.lower())}", name, rows, METRICS)
 
 
 def _by_set(key: str, title: str, caption: str, means: pl.DataFrame, first: Sequence[str] = ()) -> Table:
@@ -99,7 +105,7 @@ def _by_set(key: str, title: str, caption: str, means: pl.DataFrame, first: Sequ
 
 
 def _main(rows: pl.DataFrame) -> Table:
-    on_weibo = rows["set"][0].startswith("weibo-")
+    on_weibo = on_one_set(rows)["set"][0].startswith("weibo-")
     figures = {kind: row for kind, row in published.JOINT_FIGURES.items() if on_weibo and kind in rows["kind"]}
     source = f"Published rows: {published.JOINT_PAPER}, with another training corpus and their own split."
     return _metrics("main", "Segmentation and detection", rows, METRICS, figures, source)
@@ -108,15 +114,18 @@ def _main(rows: pl.DataFrame) -> Table:
 def _metrics(
     key: str,
     title: str,
-    rows: pl.DataFrame,
+    means: pl.DataFrame,
     metrics: Mapping[str, str],
     figures: Mapping[str, Mapping[str, float]] | None = None,
     source: str = "",
 ) -> Table:
+    rows = on_one_set(means)
     body = [[row["name"], row["labels"], str(row["seeds"]), *_cells(row, metrics)] for row in rows.to_dicts()]
     for name, row in (figures or {}).items():
         body.append([PUBLISHED + name, "their own data", NONE, *(str(row.get(metric, NONE)) for metric in metrics)])
-    caption = f"On {rows['set'][0]}." + (f" {source}" if figures else "")
+    absent = [name for name in means["name"].unique(maintain_order=True) if name not in rows["name"]]
+    caption = f"On {rows['set'][0]}" + (f", where {', '.join(absent)} had no score." if absent else ".")
+    caption += f" {METRICS_NOTE}" * (metrics is METRICS) + f" {source}" * bool(figures)
     return Table(key, title, caption, ["Model", "Labels", "Seeds", *metrics.values()], body)
 
 

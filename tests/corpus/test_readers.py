@@ -11,7 +11,7 @@ FILES = {
     "words": "这 是 神马|什么\n好 吧\n",
     "word/pos": "这/r 是/v 神马|什么/r\n好/a 吧/y\n",
     "word_pos": "这_PN 是_VC 神马|什么_PN\n好_VA 吧_SP\n",
-    "conllu": f"# text = 这是神马\n1\t这{BLANKS}\n2\t是{BLANKS}\n3\t神马|什么{BLANKS}\n\n1\t好{BLANKS}\n2\t吧{BLANKS}\n",
+    "conllu": f"# 这是神马\n1\t这{BLANKS}\n2\t是{BLANKS}\n3\t神马|什么{BLANKS}\n\n1\t好{BLANKS}\n2\t吧{BLANKS}\n",
 }
 
 

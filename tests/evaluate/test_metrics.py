@@ -3,6 +3,7 @@ import random
 import runpy
 
 import pytest
+from evaluate.toy_run import spoiled
 
 from microseg.corpus.readers import parse_word
 from microseg.corpus.schema import corpus_table
@@ -86,19 +87,6 @@ def test_weibo_splits_have_their_sizes(data):
 @pytest.mark.parametrize("split", ["dev", "dev-train", "dev-held"])
 def test_dev_splits_equal_the_references(data, reference, split):
     assert read_weibo(data / "weibo" / "weibotag.txt", split) == reference["weibo"](split)
-
-
-def spoiled(sentence, rate, rng):
-    words = []
-    for text, formal in sentence:
-        formal = rng.choice([None, "", "别的"]) if rng.random() < rate else formal
-        if words and rng.random() < rate:
-            words[-1] = (words[-1][0] + text, formal)
-        elif len(text) > 1 and rng.random() < rate:
-            words += [(text[:1], formal), (text[1:], None)]
-        else:
-            words.append((text, formal))
-    return words
 
 
 @pytest.mark.parametrize("rate", [0, 0.02, 0.1, 0.3, 1])
