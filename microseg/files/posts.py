@@ -43,13 +43,13 @@ def unpacked_size(paths: Sequence[Path]) -> int | None:
 
 
 def read_posts(path: Path, column: str | None = None, encoding: str | None = None) -> Iterator[pl.Series]:
-    """Batches named `text`, with one post for each line, row or HTML block that is not blank.
+    """Batches named `text`, with one trimmed post for each line, row or HTML block that is not blank.
 
     Markdown keeps only the marks that tell a glossary's words apart: `#`, `|` and `**`. HTML gets the same marks.
     """
     for batch in _batches(path, column, encoding):
-        texts = batch.cast(pl.String).rename("text")
-        if len(texts := texts.filter(texts.str.contains(r"\S"))):
+        texts = batch.cast(pl.String).str.strip_chars().rename("text")
+        if len(texts := texts.filter(texts != "")):
             yield texts
 
 

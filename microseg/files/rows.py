@@ -39,7 +39,9 @@ def read_rows(path: Path, encoding: str | None, format: str) -> Iterator[Row]:
     with open_text(path, encoding, newline="") as stream:
         head = list(islice(stream, SAMPLE_ROWS))
         delimiter = find_delimiter(head, "\t,;" if format == "tsv" else ",\t;")
-        yield from delimited_rows(path, chain(head, stream), delimiter)
+        header = next((line for line in head if delimiter in line), "")
+        padded = header.count(delimiter) == header.count(f"{delimiter} ") > 0
+        yield from delimited_rows(path, chain(head, stream), delimiter, padded=padded)
 
 
 def find_delimiter(head: list[str], choices: str) -> str:
@@ -58,9 +60,10 @@ def find_delimiter(head: list[str], choices: str) -> str:
     return max(choices, key=agreeing)
 
 
-def delimited_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+def delimited_rows(path: Path, lines: Iterable[str], delimiter: str, *, padded: bool) -> Iterator[Row]:
+    """Where `padded`, spaces after a delimiter are no part of the cell."""
     csv.field_size_limit(CELL_LIMIT)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     line = 1
     try:
         for cells in reader:

@@ -28,22 +28,22 @@ def read_sheet(
     rows = _trimmed_rows(path, encoding)
     known = {plain_name(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
 
-    def names_in(cells: list[str]) -> list[str]:
-        return [known.get(plain_name(cell), "") for cell in cells]
-
-    order = list(unnamed)
     for index, (line, cells) in enumerate(rows[:SAMPLE_ROWS]):
-        for header in (cells, cells[0].split()):
-            names = names_in(header)
-            if unnamed[0] in names and (index == 0 or len(header) == 1 or sum(map(bool, names)) > 1):
-                if twice := [name for name in names if name and names.count(name) > 1]:
-                    raise MicrosegError(f'{path}:{line}: two columns are both "{twice[0]}"; rename or remove one')
-                below = [row for row in rows[index + 1 :] if row.cells != cells]
-                return [(line, _record(names, cells, len(names))) for line, cells in below]
-    return [(line, _record(order, cells, 2)) for line, cells in rows]
+        header = cells if len(cells) > 1 else cells[0].split()
+        names = [known.get(plain_name(cell), "") for cell in header]
+        if sum(map(bool, names)) > 1 or unnamed[0] in map(plain_name, header) or (index == 0 and names == [unnamed[0]]):
+            if unnamed[0] not in names:
+                raise MicrosegError(f'{path}:{line}: the header has no column "{unnamed[0]}"; add it')
+            if twice := [name for name in names if name and names.count(name) > 1]:
+                raise MicrosegError(f'{path}:{line}: two columns are both "{twice[0]}"; rename or remove one')
+            return [
+                (row.line, _record(names, row.cells, len(names))) for row in rows[index + 1 :] if row.cells != cells
+            ]
+    return [(line, _record(unnamed, cells, 2)) for line, cells in rows]
 
 
-def _record(names: list[str], cells: list[str], typed_width: int) -> dict[str, str]:
+def _record(names: Sequence[str], cells: list[str], typed_width: int) -> dict[str, str]:
+    """A row of one cell was typed with blanks between its `typed_width` columns."""
     if len(cells) == 1:
         cells = cells[0].split(maxsplit=typed_width - 1)
     padded = cells + [""] * len(names)
@@ -60,7 +60,7 @@ def _trimmed_rows(path: Path, encoding: str | None) -> list[Row]:
         lines = ["\n" if line.startswith("#") else line + "\n" for line in text.split("\n")]
         head = [line for line in lines if line.strip()][:SAMPLE_ROWS]
         delimiter = find_delimiter(head, ",\t;，" if path.suffix.lower() == ".csv" else "\t,;，")
-        rows = list(delimited_rows(path, lines, delimiter))
+        rows = list(delimited_rows(path, lines, delimiter, padded=True))
     trimmed = [Row(line, [cell.strip(_PADDING) for cell in cells]) for line, cells in rows]
     return [row for row in trimmed if not is_blank(row.cells) and not row.cells[0].startswith("#")]
 

@@ -1,6 +1,7 @@
 """Tables of posts, streamed in batches: CSV, TSV, .xlsx, JSONL and Parquet."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +18,7 @@ TEXT_NAMES = (
     *("text", "content", "正文", "内容", "文本", "微博正文", "微博内容", "评论内容", "评论"),
     *("post", "comment", "review", "body", "message", "sentence", "句子"),
 )
+LONGEST_NAME = 24
 PARQUET_BATCH_ROWS = 16_384
 
 
@@ -46,6 +48,10 @@ def sheet_batches(path: Path, column: str | None, encoding: str | None, format: 
     names, body = _distinct(head[top].cells), head[top + 1 :]
     wordy = {index for row in body for index, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
     name = text_column(path, {name: index in wordy for index, name in enumerate(names)}, column)
+    if column is None and (len(name) > LONGEST_NAME or re.search("[，。！？]", name)):
+        raise MicrosegError(
+            f'{path}:{head[top].line}: this is a post and not a header; add one that names a "text" column'
+        )
     for batch in _cell_batches(path, chain(body, rows), len(names)):
         columns = list(zip(*batch, strict=True)) or [()] * len(names)
         yield pa.table([pa.array(cells, pa.string()) for cells in columns], names), name

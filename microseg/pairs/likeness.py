@@ -7,6 +7,7 @@ from typing import NamedTuple
 from microseg.pairs.sounds import sound_likeness, spells_initials
 
 _LATIN = re.compile("[a-z0-9]")
+CLIPPED = 0.9
 CHANCE, SURE = 0.45, 0.8  # the sound likeness of unrelated words, and of clear puns
 
 
@@ -18,13 +19,15 @@ class Likeness(NamedTuple):
 @lru_cache(1 << 16)
 def likeness(informal: str, formal: str) -> Likeness:
     """The strongest tie between two folded forms: initials, sound or abbreviation. With none, it is a coinage."""
+    if (clipping := _clipping(informal, formal)) == CLIPPED:  # first, as dropped characters can pass for a contraction
+        return Likeness(clipping, "abbreviation")
     latin = _LATIN.search(informal) is not None
     anchored = any(one == other for one, other in zip(informal, formal, strict=False))
     sound = min(1.0, (sound_likeness(informal, formal) + 0.1 * anchored - CHANCE) / (SURE - CHANCE))
     ties = [
         Likeness(0.0, "latin" if latin else "coinage"),
         Likeness(sound * (0.7 if len(informal) == 1 else 1), "latin" if latin else "sound"),
-        Likeness(_clipping(informal, formal), "abbreviation"),
+        Likeness(clipping, "abbreviation"),
     ]
     if latin and len(informal) > 1 and informal != formal and spells_initials(informal, formal):
         return Likeness(1.0, "initials" if informal.isascii() and informal.isalpha() else "latin")
@@ -41,6 +44,6 @@ def _clipping(informal: str, formal: str) -> float:
         return 0.3
     rest = iter(formal)
     if all(character in rest for character in informal):
-        return 0.9
+        return CLIPPED
     shared = sum(character in formal for character in informal) / len(informal)
     return 0.7 if shared == 1 else 0.4 * (shared > 0.7)

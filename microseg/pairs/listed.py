@@ -17,8 +17,10 @@ def pattern(informal: str, formal: str, tie: Likeness) -> str:
     """The rule that would generate a pair of folded forms: one swapped character, doubling, initials or clipping."""
     if len(informal) == 2 and informal[0] == informal[1] and informal[0] in formal:
         return "doubling"
-    if tie.kind in ("initials", "abbreviation"):
-        return tie.kind
+    if len(informal) < len(formal) and set(informal) <= set(formal):
+        return "clipping"
+    if tie.kind == "initials":
+        return "initials"
     swaps = {one + other for one, other in zip(informal, formal, strict=False) if one != other}
     if len(informal) == len(formal) and len(swaps) == 1:
         return swaps.pop()

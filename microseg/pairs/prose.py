@@ -31,7 +31,7 @@ _VERBS = [
         (f"的(?:{QUALIFIERS})?(?:{PUN_NOUNS})(?:就?是|为|叫)|谐音写?[成为作]", wording.PUN, False),
         (f"(?:的(?:{QUALIFIERS})?)?(?:{SHORT_NOUNS}|缩)(?:就?是|[为成作叫])了?|简称", wording.SHORT, False),
         (f"(?:[戏昵谑笑]称|调侃)[为作成]|戏称|的(?:网络|方言)(?:{MEANING_NOUNS})(?:就?是|为)", wording.NICKNAME, False),
-        (f"俗称为?|{NAMING}", wording.CALLED, False),
+        (f"俗称为?|{NAMING}|的另一种[写说叫]法就?是", wording.CALLED, False),
         (f"[也又亦还](?:可以|常|被){{0,3}}(?:{NAMING}|称之为|[称叫作名])", wording.ALIAS, False),
         ("谐音", wording.ALIAS, True),
         ("也?就是|即是?|等于|[=→]", wording.EQUALS, True),
@@ -71,7 +71,11 @@ def prose_statements(sentence: str) -> Iterator[Statement]:
     for match in fronted:
         if not _DOUBT.search(text[: match.start()][-8:]):
             cue = wording.NICKNAME if match[2] else wording.SHORT if match[3] else wording.CALLED
-            yield Statement(forms_after(text[match.end() :]), forms_before(_SUBJECT_END.sub("", match[1], 1)), cue)
+            yield Statement(
+                forms_after(text[match.end() :]),
+                forms_before(match[1][:1] + _SUBJECT_END.sub("", match[1][1:], 1)),
+                cue,
+            )
     for pattern, cue, informal_first in _VERBS:
         for verb in pattern.finditer(text):
             if not any(match.start() < verb.start() < match.end() for match in fronted):

@@ -1,0 +1,131 @@
+import csv
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from typer.testing import CliRunner
+
+from microseg.cli.main import app
+from microseg.errors import MicrosegError
+from microseg.files import decoding
+from microseg.runtime.segmenter import Segmenter
+
+POSTS = ["我那个是神马玩意", "", " 今天\t天气 \u3000不错\r呀 ", '007, "NA" 😀\0']
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "posts.txt").write_bytes("\r\n".join(POSTS).encode())
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter.load()
+
+
+def run(*arguments, input=None):
+    result = CliRunner().invoke(app, arguments, input=input, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_text_gives_a_line_for_each_line_without_blanks(segmenter):
+    expected = "".join(" ".join(" ".join(segmenter.cut(post)).split()) + "\n" for post in POSTS)
+    assert run("cut", "posts.txt") == run("cut", input="\n".join(POSTS).encode("gb18030")) == expected
+    assert "神马|什么" in run("cut", "posts.txt", "--informal").split()
+
+
+def test_parquet_output_is_lossless(segmenter):
+    run("cut", "posts.txt", "--informal", "--out", "out/cut.parquet")
+    tokens = [segmenter.tokenize(post) for post in POSTS]
+    assert pl.read_parquet("out/cut.parquet").to_dict(as_series=False) == {
+        "text": POSTS,
+        "words": [[token.text for token in row] for row in tokens],
+        "informal": [[token.informal for token in row] for row in tokens],
+        "formal": [[token.formal for token in row] for row in tokens],
+    }
+
+
+def test_parquet_keeps_its_columns_types_and_nulls(segmenter):
+    table = pa.table({"id": pa.array([1, 2], pa.int8()), "words": ["甲", "乙"], "正文": [POSTS[0], None]})
+    pq.write_table(table, "in.parquet")
+    run("cut", "in.parquet", "-o", "out.parquet")
+    written = pq.read_table("out.parquet")
+    assert written.drop("cut_words").equals(table)
+    assert written["cut_words"].to_pylist() == [segmenter.cut(POSTS[0]), None]
+
+
+def test_jsonl_keeps_each_object_as_written(tmp_path, segmenter):
+    (tmp_path / "in.jsonl").write_text('{"n": 1.50, "text": "你好世界"}\n{ }\n', "utf-8")
+    first, second = run("cut", "in.jsonl").splitlines()
+    assert first.startswith('{"n": 1.50, "text": "你好世界",')
+    assert (json.loads(first)["words"], json.loads(second)) == (segmenter.cut("你好世界"), {"words": None})
+
+
+def test_a_csv_from_excel_keeps_its_cells_and_opens_there_again(tmp_path):
+    (tmp_path / "in.csv").write_bytes(',标题,备注\n007,"咕噜\n噗噜噜",NA\n'.encode("gbk"))
+    (tmp_path / "words.txt").write_text("咕噜\n噗噜噜\n", "utf-8")
+    run("cut", "in.csv", "--column", "标题", "--user-words", "words.txt", "-o", "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as stream:
+        assert stream.read(1) == "\ufeff"
+        assert list(csv.reader(stream)) == [["", "标题", "备注", "words"], ["007", "咕噜\n噗噜噜", "NA", "咕噜 噗噜噜"]]
+
+
+@pytest.mark.parametrize("source", ["a.txt", "a.csv", "a.jsonl"])
+def test_an_empty_file_gives_an_empty_table(tmp_path, source):
+    (tmp_path / source).touch()
+    run("cut", source, "-o", "out.parquet")
+    assert pl.read_parquet("out.parquet").shape == (0, 2)
+
+
+def test_a_failure_leaves_the_input_and_the_old_output_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BATCH_BYTES", 16)
+    files = {"in.jsonl": '{"text": "好"}\n' * 5 + "{\n", "out.txt": "old"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    with pytest.raises(MicrosegError, match=r"in\.jsonl:6"):
+        run("cut", "in.jsonl", "-o", "out.txt")
+    with pytest.raises(MicrosegError, match="also an input"):
+        run("cut", "in.jsonl", "-o", str(tmp_path / "in.jsonl"))
+    assert {path.name: path.read_text("utf-8") for path in tmp_path.iterdir() if path.name != "posts.txt"} == files
+
+
+def test_a_pipe_is_answered_line_by_line_and_may_close_early():
+    command = [sys.executable, "-c", "from microseg.cli.main import main; main()", "cut"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    ) as process:
+        for post in ("你好世界", "再见"):
+            process.stdin.write(f"{post}\n".encode())
+            assert process.stdout.readline().decode().replace(" ", "") == f"{post}\n"
+        process.stdout.close()
+        process.stdin.write(b"more\n")
+        process.stdin.close()
+        assert process.stderr.read() == b""
+
+
+def test_mine_writes_the_pairs_of_several_files(tmp_path):
+    (tmp_path / "a.md").write_text("- **杯具**：悲剧的谐音。\n", "utf-8")
+    (tmp_path / "b.html").write_text("<p>神马是<i>什么</i>的意思。</p>", "utf-8")
+    run("mine", "a.md", "b.html", "--out", "pairs.parquet")
+    pairs = pl.read_parquet("pairs.parquet").select("informal", "formal", "source")
+    assert set(pairs.rows()) == {("杯具", "悲剧", "a.md"), ("神马", "什么", "b.html")}
+
+
+def test_discover_leaves_out_what_the_workspace_lists(tmp_path):
+    posts = [
+        f"{left}{word}{right}"
+        for word in ("咕噗兽", "啪嗒精")
+        for left, right in zip("我你他买看说", "来去好了呢在", strict=True)
+    ]
+    (tmp_path / "posts.txt").write_text("\n".join(posts), "utf-8")
+    (tmp_path / "dictionaries").mkdir()
+    (tmp_path / "dictionaries/block.txt").write_text("啪嗒精\n", "utf-8")
+    words = [line.split("\t")[0] for line in run("discover", "posts.txt").splitlines()]
+    assert words[:2] == ["informal", "咕噗兽"]
+    assert "啪嗒精" not in words
