@@ -38,6 +38,11 @@ def place(hashed: Any, buckets: Any) -> tuple[Any, Any]:
 
 
 @kernel
+def bucket_address(table: int, buckets: int, hashed: Any) -> Any:
+    return table + np.int64(place(hashed, buckets)[0]) * BUCKET_BYTES
+
+
+@kernel
 def find(table: int, buckets: int, hashed: Any) -> tuple[int, int, int]:
     """The entry's number or -1, its weights in the low six bytes or 0, and 1 where longer n-grams begin with it."""
     bucket, tag = place(hashed, buckets)

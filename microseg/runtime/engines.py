@@ -44,7 +44,7 @@ class CompiledModel:
     def predict(self, texts: Sequence[str]) -> list[Labels]:
         labels = []
         for text in texts:
-            gaps, flags = np.full(len(text), 40 * SCALE, np.int16), np.empty(len(text), np.int16)
+            gaps, flags = np.empty((2, len(text)), np.int16)
             words = cut_string()(self.tables.address, 0, text, address_of(gaps), address_of(flags))
             flags = np.repeat(flags[: len(words)], np.fromiter(map(len, words), np.intp, len(words)))
             labels.append(

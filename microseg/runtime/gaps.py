@@ -7,16 +7,19 @@ that start there. The row at position i speaks to the gaps before characters i -
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from microseg.runtime.buckets import LANES, add_weights, find, mix
+from microseg.runtime.buckets import LANES, add_weights, bucket_address, find, mix
 from microseg.runtime.tables import CHARACTERS, FOLD, NGRAM_BUCKETS, NGRAMS, SHAPE_WEIGHTS
 from microseg.text.buffer import Text
 from microseg.text.characters import CLASS, SPACE
-from microseg.text.native import Pointer, address, kernel, pointer
+from microseg.text.native import Pointer, address, kernel, pointer, prefetch
 
 LONGEST_NGRAM = 4
 FIRST_LANE = -1
 BLOCK = 1024  # gaps scored at a time
+MOST_ROWS = BLOCK + 8
+LOW_BITS = np.uint64(0x7F7F7F7F7F7F7F7F)
 ROW = 8  # int16 in a row
 
 
@@ -48,34 +51,60 @@ def four_at(text: Text, i: int) -> Any:
 
 
 @kernel
+def _free_gaps(text: Text, first: int) -> Any:
+    """Of eight gaps, the top bit of a byte for each that no rule has settled."""
+    return ~(pointer(address(text.gaps, first), np.uint64)[0] + LOW_BITS) & ~LOW_BITS
+
+
+@kernel
 def score_gaps(model: Pointer, text: Text, length: int) -> None:
-    """Fill `text.scores`. A score above 0 favours a cut."""
-    characters, shapes = pointer(model[CHARACTERS], np.int64), pointer(model[SHAPE_WEIGHTS], np.int64)
-    table, buckets = model[NGRAMS], model[NGRAM_BUCKETS]
-    rows, waiting = pointer(text.scratch, np.int16), pointer(text.scratch + 2 * ROW * (BLOCK + LANES), np.int16)
+    """Fill `text.scores` at each free gap, passing over links and Latin words. A score above 0 favours a cut."""
     first = 1
     while first < length:
-        block = BLOCK if length - first > BLOCK else length - first
-        origin, count = first - FIRST_LANE - (LANES - 1), block + LANES - 1
-        for row in range(count):
-            halves = pointer(address(rows, ROW * row), np.int64)
-            halves[0] = halves[1] = 0
-            add_weights(address(rows, ROW * row), characters[text.folded[origin + row + 1]])
-            add_weights(address(rows, ROW * row), shapes[shape_at(text, origin + row)])
-            waiting[row] = row
-        # All the n-grams of one size before any longer one, so that the processor overlaps their cache misses.
-        for size in range(2, LONGEST_NGRAM + 1):
-            kept = 0
-            for index in range(count):
-                row = waiting[index]
-                _, weights, extends = find(table, buckets, ngram_hash(four_at(text, origin + row), size))
-                add_weights(address(rows, ROW * row), weights)
-                waiting[kept] = row
-                kept += extends
-            count = kept
-        for gap in range(block):
-            score = 0
-            for lane in range(LANES):
-                score += rows[ROW * (gap + LANES - 1 - lane) + lane]
-            text.scores[first + gap] = score
-        first += block
+        free = _free_gaps(text, first)
+        if not free:
+            first += 8
+            continue
+        end = first = first + (np.int64(trailing_zeros(free)) >> 3)
+        while free and end - first < BLOCK - 8:
+            free = _free_gaps(text, end)
+            end += 8 - (np.int64(leading_zeros(free)) >> 3)
+        _score_block(model, text, first, end)
+        first = end
+
+
+@kernel
+def _score_block(model: Pointer, text: Text, first: int, end: int) -> None:
+    characters, shapes = pointer(model[CHARACTERS], np.int64), pointer(model[SHAPE_WEIGHTS], np.int64)
+    table, buckets = model[NGRAMS], model[NGRAM_BUCKETS]
+    rows, hashes = pointer(text.scratch, np.int16), pointer(text.scratch + 16 * MOST_ROWS, np.uint64)
+    waiting, longer = pointer(text.scratch + 24 * MOST_ROWS, np.int16), pointer(text.scratch + 26 * MOST_ROWS, np.int16)
+    origin, count = first - FIRST_LANE - (LANES - 1), end - first + LANES - 1
+    for row in range(count):
+        hashes[row] = hashed = ngram_hash(four_at(text, origin + row), 2)
+        prefetch(bucket_address(table, buckets, hashed))
+        character, shape = characters[text.folded[origin + row + 1]], shapes[shape_at(text, origin + row)]
+        halves = pointer(address(rows, ROW * row), np.int64)
+        halves[0] = halves[1] = 0
+        add_weights(address(rows, ROW * row), character)
+        add_weights(address(rows, ROW * row), shape)
+        waiting[row] = row
+    # All the n-grams of one size are fetched before any is read, so that their cache misses overlap.
+    for size in range(2, LONGEST_NGRAM + 1):
+        for index in range(count):
+            _, weights, longer[index] = find(table, buckets, hashes[index])
+            add_weights(address(rows, ROW * waiting[index]), weights)
+        kept = 0
+        for index in range(count if size < LONGEST_NGRAM else 0):
+            row, extends = waiting[index], longer[index]
+            waiting[kept] = row
+            kept += extends
+        count = kept
+        for index in range(count):
+            hashes[index] = hashed = ngram_hash(four_at(text, origin + waiting[index]), size + 1)
+            prefetch(bucket_address(table, buckets, hashed))
+    for gap in range(end - first):
+        score = 0
+        for lane in range(LANES):
+            score += rows[ROW * (gap + LANES - 1 - lane) + lane]
+        text.scores[first + gap] = score

@@ -21,13 +21,15 @@ from microseg.text.native import Pointer, entry, kernel, pointer, release
 from microseg.text.rules import settle_gaps
 from microseg.text.userwords import keep_user_words
 
+CERTAIN = 1000  # the score of a gap that a rule has settled
+
 
 @kernel
 def find_words(model: Pointer, user_words: int, text: Text, length: int) -> int:
     """Fill `text.starts`, which ends with `length`, and `text.scores` for the gaps. Returns the number of words."""
     settle_gaps(text, length, pointer(model[TRAITS], np.int16))
     if user_words:
-        keep_user_words(text, length, pointer(user_words, np.int64))
+        keep_user_words(text, length, user_words)
     fold_text(model, text, length)
     score_gaps(model, text, length)
     count = 0
@@ -48,8 +50,9 @@ def cut_string(tables: int, user_words: int, string: str, gap_scores: int, word_
     text = text_at(memory, length)
     read_string(text, string, length)
     count = find_words(model, user_words, text, length)
-    for i in range(1, length if gap_scores else 0):
-        pointer(gap_scores, np.int16)[i] = text.scores[i]
+    for i in range(length if gap_scores else 0):
+        settled = CERTAIN if text.gaps[i] == CUT else -CERTAIN
+        pointer(gap_scores, np.int16)[i] = text.scores[i] if text.gaps[i] == FREE else settled
     if word_scores:
         score_words(model, text, count)
         for i in range(count):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from microseg.runtime.buckets import BUCKET
 from microseg.runtime.card import damaged
@@ -18,6 +18,7 @@ from microseg.text.native import address_of
 Array = npt.NDArray[Any]
 
 WEIGHTS = "weights.safetensors"
+HUGE_PAGE = 2 << 20
 SHAPES = 1 << 15  # three classes, and which of the three characters are equal
 
 # Mostly empty, so stored as runs. A weight table packs eight int8 into each int64, of which six are used.
@@ -66,12 +67,12 @@ class Tables:
                 f"{name}.values": array[starts],
                 f"{name}.runs": np.diff(starts, append=len(array)).astype(np.int32),
             }
-        save_file(stored, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save(stored))  # save_file would make it unreadable to other users
 
 
 def _aligned(buckets: Array) -> Array:
-    """A copy in which no bucket straddles two cache lines."""
-    memory = np.empty(buckets.nbytes + 64, np.uint8)
-    start = -address_of(memory) % 64
+    """A copy in which no bucket straddles two cache lines, on huge pages where numpy can ask for them."""
+    memory = np.empty(buckets.nbytes + 2 * HUGE_PAGE, np.uint8)
+    start = -address_of(memory) % HUGE_PAGE
     memory[start : start + buckets.nbytes] = buckets.view(np.uint8)
     return memory[start : start + buckets.nbytes].view(BUCKET)

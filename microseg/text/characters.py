@@ -12,7 +12,7 @@ from microseg.text.folding import code_points, from_code_points
 # Stored models have weights for these numbers. No rule starts at a class before SIGN.
 SPACE, HAN, NUMERAL, STOP, DIGIT, LOWER, UPPER, LETTER, SIGN, SYMBOL, EMOJI, FLAG, MARK, CONTROL = range(14)
 CLASS = 0xF
-URL, MAILBOX, HOST, TRAILING, FACE, FACE_LETTER, ARM, EYE, MOUTH, NAME_DOT = (16 << bit for bit in range(10))
+URL, MAILBOX, HOST, TRAILING, FACE, FACE_LETTER, ARM, EYE, MOUTH, NAME, ALONE = (16 << bit for bit in range(11))
 
 FREE, CUT, JOIN = range(3)  # what is settled about a gap. Any greater number is a JOIN inside a protected span
 
@@ -31,7 +31,7 @@ _CLASSES = {  # a later line overrules an earlier one
 }
 _LISTED = {
     NUMERAL: "〇零一二两兩三四五六七八九十百千万萬亿億几幾",
-    STOP: "。！？、；“”《》〈〉【】「」『』",
+    STOP: "。、“”《》〈〉【】「」『』",
     LOWER: ascii_letters[:26],
     UPPER: ascii_letters[26:],
     SIGN: "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
@@ -42,12 +42,17 @@ _ROLES = {
     MAILBOX: ascii_letters + digits + "._%+-",
     HOST: ascii_letters + digits + "-",
     TRAILING: ".,;:!?'*~#@(",
-    FACE: "^_`~*><=￣＾＿﹏´｀′°ﾟ゜・･•·˙˘ˇ¬≧≦▽∇△▼ωεз∀Дд□口皿艹益灬罒乛へヘᴗ◡‿⌒∩⊙◎●◕◔╯╰╥┬ㄒಥಠㅂㅁツ๑✪☆★♡꒳▿ʖˊˋ︶︿∠→←",
+    FACE: "^_`~*><=￣＾＿﹏´｀′°ﾟ゜・･•·；˙˘ˇ¬≧≦▽∇△▼ωεз∀Дд□口皿艹益灬罒乛へヘᴗ◡‿⌒∩⊙◎●◕◔╯╰╥┬ㄒಥಠㅂㅁツ๑✪☆★♡꒳▿ʖˊˋ︶︿∠→←",
     FACE_LETTER: "ToOQvVwWxXuUmAqpez03",
     ARM: "╮╭╯╰ヽヾノﾉ\\/＼／┑┍┐┌٩۶وงづっつゞσΣ凸✧ԅᕕᕗ︵┻━¯_ψ～",
     EYE: "^＾T><OoQxXuU0=-@*+$~;⊙→←╥≧≦ಠಥ•￣╯╰∩ㄒ┬¬°",
     MOUTH: "_.-^~o0Owv3＿﹏ω▽︿‿ε□",
-    NAME_DOT: "·•‧・",
+    # Middle dots, and characters that mostly spell foreign names.
+    NAME: "·•‧・阿埃艾奥奧巴拜贝貝彼伯勃布茨达達戴黛丹德登狄迪蒂杜顿頓厄恩尔爾菲芬佛夫弗福甫冈戈格哈汉漢赫亨霍基吉贾杰傑"
+    "卡凯凱坎柯科克肯库庫奎拉莱萊兰蘭朗劳勞勒雷蕾莉丽麗林琳隆卢盧鲁魯伦倫罗羅洛马馬玛瑪迈邁麦麥曼梅蒙米摩莫默姆穆娜纳納奈妮尼涅"
+    "纽紐努诺諾欧歐帕佩彭皮珀普奇齐乔喬切琼瑞萨薩塞赛桑瑟森沙莎什施史舒丝絲斯苏蘇索塔泰坦汤湯特提图圖托瓦威韦韋维維温溫沃乌烏"
+    "西希锡夏肖谢謝辛逊遜雅亚亞耶伊因约約泽澤扎詹兹茲佐",
+    ALONE: '#,:;"()[]{}＃：＂（）［］｛｝',
 }
 
 
@@ -64,7 +69,7 @@ def traits() -> npt.NDArray[np.int16]:
     for kind, chars in _LISTED.items():
         table[code_points(chars)] = kind
     table[0xFF01:0xFF5F] = table[0x21:0x7F]  # full-width forms
-    table[code_points("，：！？；")] = STOP, SIGN, STOP, STOP, STOP
+    table[code_points("，！？；")] = STOP
     for role, chars in _ROLES.items():
         table[code_points(chars)] |= role
     return table

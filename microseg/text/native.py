@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
+from llvmlite import ir
 from numba import njit, types
 from numba.core.caching import FunctionCache
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -63,6 +65,19 @@ def address(_: Any, base: Any, index: Any) -> Any:
         return builder.ptrtoint(builder.gep(arguments[0], [arguments[1]]), context.get_value_type(types.intp))
 
     return types.intp(base, types.intp), generate
+
+
+@instruction
+def prefetch(_: Any, target: Any) -> Any:
+    """`prefetch(address)` starts bringing its cache line in, and does not wait."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(arguments[0], byte), number(0), number(3), number(1)])
+
+    return types.void(types.intp), generate
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

@@ -4,8 +4,12 @@ Only punctuation, symbols and marks start a rule, so plain text costs one compar
 bounded, or consumes what it reads, so time is linear in any text.
 """
 
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from microseg.text.buffer import Text, clear
 from microseg.text.characters import (
+    ALONE,
     CLASS,
     CONTROL,
     CUT,
@@ -14,9 +18,10 @@ from microseg.text.characters import (
     FLAG,
     FREE,
     GAP_RULES,
+    HAN,
     JOIN,
     MARK,
-    NAME_DOT,
+    NAME,
     SIGN,
     SPACE,
 )
@@ -34,12 +39,14 @@ from microseg.text.links import (
     in_name,
     in_word,
 )
-from microseg.text.native import Pointer, kernel
+from microseg.text.native import Pointer, address, kernel, pointer
 
 KINDS = ("url", "email", "mention", "code", "emoticon", "number", "dot")
 IN_URL, IN_EMAIL, IN_MENTION, IN_CODE, IN_EMOTICON, IN_NUMBER, AT_DOT = range(JOIN + 1, JOIN + 1 + len(KINDS))
 
-COMMA, PERCENT, PERMILLE, HASH, OPEN_CODE, ELLIPSIS, LONG_DASH, APOSTROPHE, CURLY_APOSTROPHE = map(ord, ",%‰#[…—'’")
+COMMA, PERCENT, PERMILLE, OPEN_CODE, ELLIPSIS, LONG_DASH, APOSTROPHE, CURLY_APOSTROPHE = map(ord, ",%‰[…—'’")
+EIGHT_CUTS, FOUR_SIGNS = CUT * 0x0101010101010101, SIGN * 0x0001000100010001  # SIGN and all later classes share a bit
+LONGEST_NAME_PART = 8
 RETURN, NEWLINE, JOINER, KEYCAP = 0xD, 0xA, 0x200D, 0x20E3
 
 
@@ -49,12 +56,12 @@ def settle_gaps(text: Text, length: int, traits: Pointer) -> None:
     clear(text, length)
     previous, triggers = 0, 0
     for i in range(length):
-        text.traits[i] = traits[text.codes[i]]
-        kind = text.traits[i] & CLASS
+        text.traits[i] = found = traits[text.codes[i]]
+        kind = found & CLASS
         text.gaps[i] = GAP_RULES[previous << 4 | kind]
         previous = kind
         triggers |= kind
-    text.gaps[length] = CUT
+    pointer(address(text.gaps, length), np.int64)[0] = EIGHT_CUTS
     if triggers >= SIGN:
         _apply_rules(text, length)
         text.gaps[0] = text.gaps[length] = CUT
@@ -64,10 +71,12 @@ def settle_gaps(text: Text, length: int, traits: Pointer) -> None:
 def _apply_rules(text: Text, length: int) -> None:
     at, floor, link_floor = 0, 0, 0  # a link may swallow a number or a face that was found inside it
     while at < length:
-        kind = text.traits[at] & CLASS
-        if kind < SIGN:
-            at += 1
-        elif kind >= EMOJI:
+        triggers = pointer(address(text.traits, at), np.int64)[0] & FOUR_SIGNS
+        if not triggers:
+            at += 4
+            continue
+        at += trailing_zeros(triggers) >> 4
+        if text.traits[at] & CLASS >= EMOJI:
             at = _join_grapheme(text, at)
         else:
             start, end, inside = _find_span(text, at, floor, link_floor)
@@ -141,16 +150,34 @@ def _find_number(text: Text, at: int, floor: int) -> tuple[int, int]:
 def _join_or_cut(text: Text, at: int) -> None:
     """Punctuation outside any span."""
     code = _narrow(text.codes[at])
-    if code == HASH:
+    if text.traits[at] & ALONE:
         text.gaps[at] = text.gaps[at + 1] = CUT
     elif code == ELLIPSIS or code == LONG_DASH:  # noqa: SIM109
         text.gaps[at + 1] = JOIN if text.codes[at + 1] == code else CUT
     elif text.gaps[at] != FREE:
         return
-    elif text.traits[at] & NAME_DOT and in_name(text, at - 1) and in_name(text, at + 1):
-        text.gaps[at] = text.gaps[at + 1] = AT_DOT
+    elif text.traits[at] & NAME and in_name(text, at - 1) and in_name(text, at + 1):
+        _join_name(text, at)
     elif (code == APOSTROPHE or code == CURLY_APOSTROPHE) and in_word(text, at - 1) and in_word(text, at + 1):  # noqa: SIM109
         text.gaps[at] = text.gaps[at + 1] = JOIN
+
+
+@kernel
+def _join_name(text: Text, dot: int) -> None:
+    """Join a middle dot to its neighbours, and them to all that surely belongs to the name. The model finds the rest."""
+    text.gaps[dot] = text.gaps[dot + 1] = AT_DOT
+    start, end, reach = dot - 1, dot + 2, dot + 2
+    while dot - start < LONGEST_NAME_PART and text.traits[start - 1] & (NAME | CLASS) == NAME | HAN:
+        text.gaps[start] = JOIN
+        start -= 1
+    while reach - dot <= LONGEST_NAME_PART and text.traits[reach] & CLASS == HAN:
+        reach += 1
+    is_middle_name = text.traits[reach] & NAME and text.traits[reach] & CLASS != HAN and text.traits[reach - 1] & NAME
+    while end < reach and (
+        text.traits[end] & NAME or (is_middle_name and text.traits[end - 1] & text.traits[end + 1] & NAME)
+    ):
+        text.gaps[end] = JOIN
+        end += 1
 
 
 @kernel

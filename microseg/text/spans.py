@@ -45,7 +45,7 @@ def _settle(string: str, length: int, traits_address: int, user_words: int, out:
         read_string(text, string, length)
         settle_gaps(text, length, pointer(traits_address, np.int16))
         if user_words:
-            keep_user_words(text, length, pointer(user_words, np.int64))
+            keep_user_words(text, length, user_words)
         for i in range(length):
             pointer(out, np.int8)[i] = text.gaps[i]
         release(memory)

@@ -1,24 +1,23 @@
-"""User words: a table of hashed prefixes, and the search that keeps each match whole."""
+"""User words: hashed tables of them, and the search that keeps each match whole."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from microseg.errors import MicrosegError
 from microseg.text.buffer import Text
-from microseg.text.characters import CUT, JOIN
+from microseg.text.characters import CUT, JOIN, LAST_CODE
 from microseg.text.folding import code_points
-from microseg.text.native import Pointer, address_of, entry, kernel, pointer
+from microseg.text.native import Pointer, address, address_of, entry, kernel, pointer, prefetch
 
 LONGEST_WORD = 255
 BLOCK = 2048  # characters searched at a time
 
-# A slot is 0, or a prefix's hash with two flags in its low bits. Two of a million prefixes share 62 bits of hash once in
-# ten million tables. The table starts with its size less one, and whether any word has only one character.
-IS_WORD, IS_PREFIX, FLAGS = 1, 2, 3
-HEADER = 2
-SLOTS_PER_PREFIX = 3
+# One array holds: the number of slots less one; a bit for each word of one character; a byte for each slot, which
+# filters, with four bits for words and four for their prefixes; and the slots, each 0 or the 64-bit hash of a word.
+SINGLES, FILTER = 8, 8 + (LAST_CODE + 1) // 8
+IS_WORD, IS_PREFIX = 0x01, 0x10
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,20 +25,22 @@ class UserWords:
     """An unchanging set of words, so that threads may share it."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
-        self.words = _checked(words)
+        self.words = checked_words(words)
         self._characters = sum(map(len, self.words))
-        self._table = np.zeros(HEADER + (1 << (SLOTS_PER_PREFIX * self._characters // 2 + 64).bit_length()), np.int64)
-        self._table[0] = len(self._table) - HEADER - 1
+        self._slots = 1 << (self._characters + 1024).bit_length()
+        self._table = np.zeros(FILTER // 8 + self._slots // 8 + self._slots, np.int64)
+        self._table[0] = self._slots - 1
         self._insert(self.words)
 
     def plus(self, words: Iterable[str]) -> Self:
-        """A set with these words too. It copies the table, where that has room, rather than hashing every word again."""
-        added = _checked(words)
+        """A set with these words too. It copies the table, where that has room, rather than hash every word again."""
+        added = checked_words(words)
         characters = self._characters + sum(map(len, added))
-        if SLOTS_PER_PREFIX * characters // 2 > len(self._table):
+        if characters >= self._slots:
             return type(self)(self.words + added)
         grown = type(self)()
-        grown.words, grown._characters, grown._table = self.words + added, characters, self._table.copy()
+        grown.words, grown._characters = self.words + added, characters
+        grown._slots, grown._table = self._slots, self._table.copy()
         grown._insert(added)
         return grown
 
@@ -50,7 +51,7 @@ class UserWords:
             _insert()(self.address, address_of(codes), address_of(lengths), len(words))
 
 
-def _checked(words: Iterable[str]) -> tuple[str, ...]:
+def checked_words(words: Iterable[str]) -> tuple[str, ...]:
     if isinstance(words, str | bytes):
         raise TypeError("user words must be a list of strings, not one string")
     words = tuple(words)
@@ -63,64 +64,93 @@ def _checked(words: Iterable[str]) -> tuple[str, ...]:
 
 
 @kernel
-def _extend(prefix: int, code: int) -> int:
-    mixed = np.uint64(prefix ^ (code + 1)) * MULTIPLIER
-    return np.int64(mixed ^ (mixed >> np.uint64(29)))  # type: ignore[return-value]
+def _extend(prefix: int, code: int) -> Any:
+    """A prefix of one character is its code point, shifted clear of the next."""
+    mixed = np.uint64(prefix + code + 1) * MULTIPLIER
+    return np.int64(mixed ^ (mixed >> np.uint64(29)))
 
 
 @kernel
-def _slot(table: Pointer, prefix: int) -> int:
-    """Where the prefix is, or would go."""
-    slot = prefix >> 32 & table[0]
-    while (table[HEADER + slot] != 0) & (table[HEADER + slot] | FLAGS != prefix | FLAGS):
-        slot = (slot + 1) & table[0]
-    return int(HEADER + slot)
+def _slots(table: int) -> tuple[Pointer, Pointer, int]:
+    last = pointer(table, np.int64)[0]
+    return pointer(table + FILTER, np.int8), pointer(table + FILTER + last + 1, np.int64), last
+
+
+@kernel
+def _slot(slots: Pointer, last: int, word: int) -> int:
+    """Where the word is, or would go."""
+    slot = word >> 32 & last
+    while (slots[slot] != 0) & (slots[slot] != word):
+        slot = (slot + 1) & last
+    return slot
 
 
 @entry()
-def _insert(table_address: int, codes_address: int, lengths_address: int, count: int) -> None:
-    table, codes = pointer(table_address, np.int64), pointer(codes_address, np.int32)
-    start = 0
+def _insert(table: int, codes_address: int, lengths: int, count: int) -> None:
+    (filters, slots, last), codes, start = _slots(table), pointer(codes_address, np.int32), 0
     for word in range(count):
-        end, prefix = start + pointer(lengths_address, np.int64)[word], 0
-        table[1] |= end - start == 1
-        for i in range(start, end):
+        end, prefix = start + pointer(lengths, np.int64)[word], codes[start] << 21
+        for i in range(start + 1, end):
             prefix = _extend(prefix, codes[i])
-            table[_slot(table, prefix)] |= prefix & ~FLAGS | (IS_WORD if i + 1 == end else IS_PREFIX)
+            filters[prefix >> 32 & last] |= (IS_WORD if i + 1 == end else IS_PREFIX) << (prefix & 3)
+        if end - start == 1:
+            pointer(table + SINGLES, np.int8)[codes[start] >> 3] |= 1 << (codes[start] & 7)
+        else:
+            slots[_slot(slots, last, prefix)] = prefix
         start = end
 
 
 @kernel
-def keep_user_words(text: Text, length: int, table: Pointer) -> None:
-    """Settle the gaps of each match, leftmost first and then longest, that neither starts nor ends at a JOIN.
-
-    All the prefixes of one length are looked up before any longer one, so that no look-up waits for another.
-    """
-    prefixes, starts = pointer(text.scratch, np.int64), pointer(text.scratch + 8 * BLOCK, np.int16)
-    longest = pointer(text.scratch + 10 * BLOCK, np.int16)
-    until, first = 0, 0
+def keep_user_words(text: Text, length: int, table: int) -> None:
+    """Settle the gaps of each match, leftmost first and then longest, that neither starts nor ends at a JOIN."""
+    longest, left, first = pointer(text.scratch, np.int16), 0, 0
     while first < length:
         block = BLOCK if length - first > BLOCK else length - first
-        count, size = 0, 1 - table[1]
-        for i in range(block):
-            longest[i], starts[count] = 0, i
-            prefixes[count] = _extend(0, text.codes[first + i]) if size else 0
-            count += text.gaps[first + i] < JOIN
-        while count:
-            count -= first + starts[count - 1] + size == length
-            size += 1
-            kept = 0
-            for index in range(count):
-                start = starts[index]
-                prefix = _extend(prefixes[index], text.codes[first + start + size - 1])
-                flags = table[_slot(table, prefix)]
-                longest[start] += (flags & IS_WORD & (text.gaps[first + start + size] < JOIN)) * (size - longest[start])
-                starts[kept], prefixes[kept] = start, prefix
-                kept += flags >> 1 & 1
-            count = kept
-        for i in range(first, first + block):
-            reach = i + longest[i - first]
-            gap = CUT if (reach > i) | (i == until) else text.gaps[i]
-            text.gaps[i] = JOIN if i < until else gap
-            until = until if (i < until) | (reach == i) else reach
+        _find_longest(text, first, block, length, table)
+        for i in range(block):  # in arithmetic, since no processor could predict these branches
+            ended, left = left == 1, left - 1
+            inside = -left >> 63
+            is_edge = -np.int64(ended | (longest[i] > 0))
+            gap = text.gaps[first + i] & ~is_edge | CUT & is_edge
+            text.gaps[first + i] = gap & ~inside | JOIN & inside
+            left = left & inside | longest[i] & ~inside
         first += block
+
+
+@kernel
+def _find_longest(text: Text, first: int, block: int, length: int, table: int) -> None:
+    """Write the size of the longest match at each position of the block to the start of the scratch memory.
+
+    All the prefixes of one size pass the filter together, with no branch; only those that pass as words are looked up.
+    """
+    (filters, slots, last), singles = _slots(table), pointer(table + SINGLES, np.int8)
+    longest, starts = pointer(text.scratch, np.int16), pointer(text.scratch + 2 * BLOCK, np.int16)
+    passed, words = pointer(text.scratch + 4 * BLOCK, np.int16), pointer(text.scratch + 6 * BLOCK, np.int16)
+    prefixes = pointer(text.scratch + 8 * BLOCK, np.int64)
+    codes, gaps = pointer(address(text.codes, first), np.int32), pointer(address(text.gaps, first), np.int8)
+    count, size = 0, 1
+    for i in range(block):
+        code, may_start = codes[i], gaps[i] < JOIN
+        longest[i] = singles[code >> 3] >> (code & 7) & may_start & (gaps[i + 1] < JOIN)
+        starts[count], prefixes[count] = i, code << 21
+        count += may_start
+    while count:
+        count -= first + starts[count - 1] + size == length
+        for index in range(count):
+            prefixes[index] = prefix = _extend(prefixes[index], codes[starts[index] + size])
+            passed[index] = filters[prefix >> 32 & last] >> (prefix & 3)
+        size += 1
+        found = kept = 0
+        for index in range(count):
+            words[found] = index
+            found += passed[index] & IS_WORD
+        for index in range(found):
+            prefetch(address(slots, prefixes[words[index]] >> 32 & last))
+        for index in range(found):
+            start, word = starts[words[index]], prefixes[words[index]]
+            is_match = (slots[_slot(slots, last, word)] != 0) & (gaps[start + size] < JOIN)
+            longest[start] += is_match * (size - longest[start])
+        for index in range(count):
+            starts[kept], prefixes[kept] = starts[index], prefixes[index]
+            kept += passed[index] >> 4 & 1
+        count = kept

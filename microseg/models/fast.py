@@ -1,0 +1,153 @@
+"""The fast model: two linear heads, one for gaps and one for informal words, trained into the kernel's tables."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+from pypinyin import lazy_pinyin
+
+from microseg.models.candidates import groups_of, known_words, ngram_candidates, word_candidates
+from microseg.models.entries import extend_table, fill_table, look_up
+from microseg.models.features import FIRST_NGRAM, SIZES, Reading, gap_features, read
+from microseg.models.lessons import MARGIN, Lessons, gather_lessons
+from microseg.models.linear import Examples, Floats, Linear, sigmoid
+from microseg.models.losses import write_losses
+from microseg.models.training import Training
+from microseg.progress import progress
+from microseg.runtime import gaps, informal
+from microseg.runtime.buckets import BUCKET, LANES, SCALE
+from microseg.runtime.engines import CompiledModel
+from microseg.runtime.glossary import Glossary
+from microseg.runtime.tables import DIRECT, HASHED, Array, Tables
+from microseg.settings import Frozen
+from microseg.text.characters import FREE
+from microseg.text.folding import BMP, fold_table
+
+# For each template: the next character, the shape, and n-grams of two, three and four characters.
+GAP_DROPOUT = np.array([0, 0, 0.03, 0.1, 0.1], np.float32)
+GAP_TUNING = np.array([0.02, 0.02, 4, 4, 4], np.float32)  # from a base, what is general hardly moves
+# For each key: the word, with the character on its left and right, its sound, its first and last character, its shape.
+WORD_DROPOUT = np.array([0, 0.1, 0.1, 0.05, 0, 0, 0], np.float32)
+WORD_TUNING = np.array([6, 3, 3, 0.02, 0.02, 0.02, 0.02], np.float32)
+
+
+class Settings(Frozen):
+    epochs: int = Field(4, ge=1)
+    learning_rate: float = Field(0.25, gt=0)
+    ngram_buckets: int = Field(250_000, ge=1, le=1 << 24)  # of 32 bytes and four entries
+    word_buckets: int = Field(60_000, ge=1, le=1 << 24)
+    lexicon: bool = True
+    informal_weight: float = Field(2.0, gt=0)  # of an informal word against a formal one, in the loss
+    answer_weight: float = Field(5.0, gt=0)
+    rehearse: tuple[str, ...] = ()  # with a base: sources that teach only the pairs that are new to it
+
+
+def fit(out: Path, data: Training, settings: Settings) -> None:
+    tables = Tables.load(data.base) if data.base else _blank()
+    listed = Glossary.load(data.base).listed if data.base else {}
+    lessons = gather_lessons(data, settings.answer_weight, settings.rehearse if data.base else (), listed)
+    pairs = pl.read_parquet(data.pairs) if data.pairs else pl.DataFrame(schema={"informal": str, "ordinary": bool})
+    known = known_words(tables, pairs.clear() if data.base else pairs, settings.lexicon and not data.base)
+    starts = np.flatnonzero((lessons.boundary > 0.5) | (lessons.word_weights == 0))
+    reading = read(tables, lessons.text, starts)
+    arrays, losses = _fit_gaps(tables, lessons, reading, known, data, settings)
+    arrays["words"] = _fit_words(tables, lessons, reading, starts, known, data, settings)
+    Tables(tables.arrays | arrays).save(out)
+    write_losses(out, losses)
+
+
+def load(folder: Path) -> CompiledModel:
+    return CompiledModel(Tables.load(folder))
+
+
+def _blank() -> Tables:
+    arrays: dict[str, Array] = {name: np.zeros(size, dtype) for name, (dtype, size) in DIRECT.items()}
+    old, new = np.array(list(fold_table().items())).T
+    arrays["fold"][old] = (new - old).astype(np.int16)
+    han = range(0x4E00, 0xA000)
+    syllables = lazy_pinyin([chr(code) for code in han], errors=lambda _: "?")
+    arrays["sounds"][:0x80] = np.arange(0x80)
+    arrays["sounds"][han] = 0x80 + np.unique(syllables, return_inverse=True)[1]
+    return Tables(arrays | {name: np.zeros(1, BUCKET) for name in HASHED})
+
+
+def _fit_gaps(
+    tables: Tables, lessons: Lessons, reading: Reading, known: pl.DataFrame, data: Training, settings: Settings
+) -> tuple[dict[str, Array], list[float]]:
+    taught = np.where(lessons.rehearsed, 0, lessons.weights)
+    around = np.maximum.reduce([np.roll(taught, -offset) for offset in range(3)])
+    candidates = ngram_candidates(reading, lessons.boundary, lessons.informal, around, known)
+    table = _table(tables.arrays["ngrams"], candidates, settings.ngram_buckets, data)
+    short = known.filter(pl.col("size").is_in(list(SIZES)))
+    hashes = np.choose(
+        short["size"].to_numpy() - 2, [gaps.ngram_hash(short["four"].to_numpy(), size) for size in SIZES]
+    )
+    groups = np.concatenate([np.full((FIRST_NGRAM, 2), -1, np.int32), groups_of(table, hashes, short)])
+    direct = np.concatenate([tables.arrays["characters"], tables.arrays["shapes"]]).view(np.int8).reshape(-1, 8)
+    start = np.concatenate([direct[:, :LANES], table["weights"].reshape(-1, LANES)]) / np.float32(SCALE)
+
+    model = Linear(start, groups, lessons.standards.max() + 1)
+    weights = lessons.weights * (reading.gaps == FREE)
+    examples = Examples(
+        gap_features(reading, table), lessons.boundary, weights, lessons.spans, lessons.standards, gaps.FIRST_LANE
+    )
+    losses = _learn(model, examples, lessons.rehearsed, GAP_TUNING, GAP_DROPOUT, data, settings, "gaps")
+
+    compiled = model.compiled()
+    table["weights"] = compiled[FIRST_NGRAM:].reshape(table["weights"].shape)
+    packed = np.pad(compiled[:FIRST_NGRAM], ((0, 0), (0, 8 - LANES))).view(np.int64)[:, 0]
+    return {"characters": packed[:BMP], "shapes": packed[BMP:], "ngrams": table}, losses
+
+
+def _fit_words(
+    tables: Tables,
+    lessons: Lessons,
+    reading: Reading,
+    starts: Array,
+    known: pl.DataFrame,
+    data: Training,
+    settings: Settings,
+) -> Array:
+    targets = np.add.reduceat(lessons.informal, starts) / np.diff(starts, append=len(lessons.text)).astype(np.float32)
+    weights = lessons.word_weights[starts]
+    rehearsed = lessons.rehearsed[starts] | (lessons.rehearsed[np.minimum(starts + 1, starts[-1])] & (targets == 0))
+    candidates = word_candidates(reading.keys, targets, weights * ~rehearsed, known)
+    table = _table(tables.arrays["words"], candidates, settings.word_buckets, data)
+    start = table["weights"].reshape(-1, LANES) / np.float32(SCALE)
+    model = Linear(start, groups_of(table, known["word_hash"].to_numpy(), known))
+    features = np.where(weights[:, None] > 0, look_up(table, reading.keys)[0], -1)
+    weights = weights * (1 + (settings.informal_weight - 1) * targets * ~rehearsed)
+    spans = np.searchsorted(starts, lessons.spans)
+    assert MARGIN >= LANES  # each space of a margin is a word with no features
+    examples = Examples(features, targets, weights, spans, np.zeros_like(lessons.standards), informal.FIRST_LANE)
+    _learn(model, examples, rehearsed, WORD_TUNING, WORD_DROPOUT, data, settings, "informal words")
+    table["weights"] = model.compiled().reshape(table["weights"].shape)
+    return table
+
+
+def _table(base: Array, candidates: pl.DataFrame, buckets: int, data: Training) -> Array:
+    return extend_table(base, candidates) if data.base else fill_table(candidates, buckets)
+
+
+def _learn(
+    model: Linear,
+    examples: Examples,
+    rehearsed: Array,
+    tuning: Floats,
+    dropout: Floats,
+    data: Training,
+    settings: Settings,
+    label: str,
+) -> list[float]:
+    rates = np.full_like(tuning, settings.learning_rate)
+    if data.base:
+        rates, dropout = rates * tuning, np.zeros_like(dropout)
+        examples = examples._replace(targets=np.where(rehearsed, sigmoid(model.scores(examples)), examples.targets))
+    rng, losses = np.random.default_rng(data.seed), []
+    with progress(f"learning {label}", settings.epochs * len(examples.spans)) as advance:
+        for _ in range(settings.epochs):
+            for order in np.array_split(rng.permutation(len(examples.spans)), min(10, len(examples.spans))):
+                losses.append(model.learn(examples, order, rates, dropout, int(rng.integers(2**31))))
+                advance(len(order))
+    return losses
