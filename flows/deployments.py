@@ -7,8 +7,10 @@ from contextlib import suppress
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import TerminationSignal
 from prefect.runner import Runner
+from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
+from microseg.errors import MicrosegError
 from microseg.flows import pipelines
 from microseg.flows.plugin import DEPLOYMENTS
 
@@ -20,9 +22,13 @@ def deployments(cron: str | None) -> list[RunnerDeployment]:
 
     It keeps to one run at a time by a file lock, where Prefect's concurrency slot would stay taken after a kill.
     """
+    try:
+        schedule = Cron(cron) if cron else None
+    except ValueError:
+        raise MicrosegError(f'--cron: "{cron}" is no cron schedule; "*/10 * * * *" is every ten minutes') from None
     return [
         getattr(pipelines, name.replace("-", "_")).to_deployment(
-            name, cron=cron if name == "retrain" else None, entrypoint_type=EntrypointType.MODULE_PATH
+            name, schedule=schedule if name == "retrain" else None, entrypoint_type=EntrypointType.MODULE_PATH
         )
         for name in DEPLOYMENTS
     ]

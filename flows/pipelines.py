@@ -9,7 +9,7 @@ from prefect import flow
 from prefect.states import Cancelled, State
 
 from microseg.flows.plugin import FLOW_NAME
-from microseg.flows.session import is_scheduled, plan, session
+from microseg.flows.session import is_scheduled, plan, session, workspace
 from microseg.flows.tasks import say
 from microseg.pipeline.promotion import promote_if_no_worse, retraining_turn
 from microseg.store.runs import Run
@@ -30,11 +30,10 @@ def run(recipe: str | None = None) -> Run:
 @flow(name=FLOW_NAME, flow_run_name="retrain", persist_result=False)
 def retrain(recipe: str | None = None) -> Run | State[None]:
     """Rebuild whatever changed, and promote the fast model if it passes the gate."""
-    planned = plan("retrain", recipe)
-    with retraining_turn(planned.workspace.store, wait=not is_scheduled(), say=say) as is_mine:
+    with retraining_turn(workspace().store, wait=not is_scheduled(), say=say) as is_mine:
         if not is_mine:
             return Cancelled(name="Dropped", message="Another retrain is under way.")
-        with session(planned) as job:
+        with session(plan("retrain", recipe)) as job:
             job.dictionary()
             promote_if_no_worse(job)
             job.corpora()

@@ -70,8 +70,8 @@ def use_server(url: str, home: Path | None = None) -> None:
     if home:  # in place of the user's own profile
         os.environ["PREFECT_HOME"] = os.fspath(home.absolute())
         os.environ.pop("PREFECT_PROFILE", None)
-        others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
-        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"127.0.0.1,{others}" if others else "127.0.0.1"  # noqa: SIM112
+        others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"127.0.0.1,{others}" if others else "127.0.0.1"
 
 
 def _tell(process: "subprocess.Popen[str]", order: str) -> None:

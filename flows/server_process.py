@@ -38,6 +38,7 @@ def main(folder: Path, port: int, lasting: bool) -> None:
     Thread(target=_obey, daemon=True).start()
     os.environ.pop("PREFECT_PROFILE", None)
     os.environ.update(SETTINGS, PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=address, PREFECT_API_URL=f"{address}/api")
+    os.environ["PREFECT_SERVER_UI_ENABLED"] = str(lasting)
     os.chdir(Path(__file__).parent)  # away from the workspace's settings, and not yet in storage
 
     gc.disable()  # a tenth of the start-up goes to collecting nothing

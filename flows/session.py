@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from threading import Thread
 
@@ -26,23 +27,29 @@ PLANNED: ContextVar[Plan | None] = ContextVar("planned", default=None)
 
 
 def plan(command: str, recipe: str | None, changes: Table | None = None) -> Plan:
-    """The command's plan, or else a deployment's, whose workspace comes from the serving process alone."""
+    """The command's plan, or else a deployment's."""
     if planned := PLANNED.get():
         return planned
-    if SERVE_PID in os.environ:
-        Thread(target=_end_with, args=[int(os.environ[SERVE_PID])], daemon=True).start()
+    here = workspace()
+    try:
+        return make_plan(command, confined(recipe, here.root) or os.environ.get("MICROSEG_RECIPE"), here, changes)
+    except MicrosegError as error:
+        say(f"microseg: {error}")
+        raise
+
+
+def workspace() -> Workspace:
+    """A deployment's workspace comes from the serving process, and never from a parameter."""
+    if planned := PLANNED.get():
+        return planned.workspace
+    _follow_serve()
     root, data = Path.cwd(), os.environ.get("MICROSEG_DATA")
-    workspace = Workspace(
+    return Workspace(
         root,
         root / (os.environ.get("MICROSEG_STORAGE") or "storage"),
         root / data if data else None,
         TypeAdapter(bool).validate_python(os.environ.get("MICROSEG_OFFLINE") or False),
     )
-    try:
-        return make_plan(command, confined(recipe, root) or os.environ.get("MICROSEG_RECIPE"), workspace, changes)
-    except MicrosegError as error:
-        say(f"microseg: {error}")
-        raise
 
 
 def confined(recipe: str | None, root: Path) -> str | None:
@@ -68,8 +75,14 @@ def is_scheduled() -> bool:
     return "auto-scheduled" in flow_run.get_tags()
 
 
-def _end_with(parent: int) -> None:
+@cache
+def _follow_serve() -> None:
     """An orphan of a killed `microseg serve` has no server, and must not keep the next run from its locks."""
-    while os.getppid() == parent or os.name == "nt":
-        time.sleep(0.5)
-    os._exit(1)
+
+    def end_with(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if SERVE_PID in os.environ and os.name == "posix":
+        Thread(target=end_with, args=[int(os.environ[SERVE_PID])], daemon=True).start()

@@ -8,17 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from microseg.corpus import sources
-from microseg.corpus.download import UnavailableError
 from microseg.corpus.homophones import invent_homophones
-from microseg.corpus.load import load, read_source
+from microseg.corpus.load import load
 from microseg.corpus.published import excerpt
 from microseg.corpus.raw import gather
 from microseg.corpus.shards import join_shards, substitute_shard
 from microseg.corpus.substitute import build_corpus
-from microseg.errors import MicrosegError
 from microseg.pairs.clean import clean
 from microseg.pairs.mine import mine
-from microseg.pairs.read import check
 from microseg.pairs.search import search
 from microseg.pipeline.recipe import DEFAULT, HOMOPHONES, Recipe
 from microseg.pipeline.runner import Runner

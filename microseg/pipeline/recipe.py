@@ -26,7 +26,13 @@ def _beside_recipe(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ".")) / path.expanduser()
 
 
+def _opened(paths: tuple[Path, ...]) -> tuple[Path, ...]:
+    """A folder stands for the files in it. An empty one stays, to be refused as no file."""
+    return tuple(file for path in paths for file in sorted(filter(Path.is_file, path.glob("[!._]*"))) or [path])
+
+
 File = Annotated[Path, AfterValidator(_beside_recipe)]
+Files = Annotated[tuple[File, ...], AfterValidator(_opened)]
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.=+-]*$", max_length=80)]  # safe in a folder's name
 Rho = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
@@ -37,7 +43,7 @@ Weight = Annotated[float, Field(gt=0, le=1000)]
 class Source(Frozen):
     """The user's own files: a segmented corpus, or raw posts."""
 
-    files: tuple[File, ...] = Field(min_length=1)
+    files: Files = Field(min_length=1)
     format: Format | None = None
     encoding: str | None = None
     column: str | None = None
@@ -45,9 +51,9 @@ class Source(Frozen):
 
 class Dictionary(Frozen):
     packaged: bool = True  # the project's pairs and glossary, and the workspace's dictionaries/
-    files: tuple[File, ...] = ()
+    files: Files = ()
     published: tuple[Count, Count] | None = None  # first and last line to take from the published dictionary
-    mine: tuple[File, ...] = ()
+    mine: Files = ()
     shards: Count = 1
     search: SearchSettings | None = None
     clean: CleanSettings = CleanSettings()
@@ -150,9 +156,9 @@ class Gate(Frozen):
 class Cutting(Frozen):
     """Raw posts to segment in bulk."""
 
-    files: tuple[File, ...] = Field(min_length=1)
+    files: Files = Field(min_length=1)
     model: str = "shipped"  # one of this recipe, or as for a model's `artifact`
-    shards: Count = 1  # of each file
+    informal: bool = False
     column: str | None = None
     encoding: str | None = None
 
@@ -221,7 +227,7 @@ class Recipe(Frozen):
         allowed = (*GATE_SETS, *(name for name in self.sources if name not in learned))
         if refused := [name for name in self.gate.sets if name not in allowed]:
             raise ValueError(
-                f'gate.sets: "{refused[0]}" is unknown, trained on or kept for testing; choose from: {", ".join(allowed)}'
+                f'gate.sets: "{refused[0]}" is unknown, trained on or kept for testing; use: {", ".join(allowed)}'
             )
         return self
 
