@@ -31,7 +31,7 @@ from microseg.corpus.schema import CORPUS
 from microseg.corpus.substitute import build_corpus
 
 RHO, SEED = 0.05, 0
-REPEATS = 5
+REPEATS = 7
 COPIES = 10
 TARGET_RATIO = 5
 TARGET_BYTES = 1.5e9

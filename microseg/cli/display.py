@@ -1,6 +1,8 @@
 """Tables and sentences for the terminal. Users' text is never read as markup, nor as control codes."""
 
+import io
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -13,6 +15,8 @@ INFORMAL_STYLE = "bold yellow"
 
 
 def terminal() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a GBK pipe has no emoji
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = PIPE_WIDTH

@@ -11,7 +11,7 @@ import pyarrow as pa
 Word = tuple[str, str | None]
 Sentence = Sequence[Word]
 
-BATCH_SENTENCES = 20_000
+BATCH_SENTENCES = 50_000
 CORPUS = pl.Schema(
     {
         "id": pl.Int64(),

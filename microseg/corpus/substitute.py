@@ -14,6 +14,8 @@ from microseg.errors import MicrosegError
 
 Draws = npt.NDArray[np.uint64]
 
+MIX_BLOCK = 1 << 14  # values that stay in the processor's cache
+
 
 def build_corpus(out: Path, *, sources: Sequence[Path], pairs: Path | None, rho: float, seed: int) -> None:
     """Write corpus.parquet: the source tables end to end, numbered afresh and substituted, a batch at a time."""
@@ -36,7 +38,8 @@ def substitute(corpus: pl.DataFrame, pairs: pl.DataFrame, *, rho: float, seed: i
     """
     forms = pairs.group_by(word="formal").agg(forms=pl.col("informal").unique().sort())
     draws = word_draws(corpus, seed)
-    drawn = np.flatnonzero(((draws >> 32) < round(rho * 2**32)) & ~corpus["informal"].explode().to_numpy())
+    drawn = np.flatnonzero(draws < round(rho * 2**32) << 32)  # the high half decides, and the low half picks a form
+    drawn = drawn[~corpus["informal"].explode().gather(drawn).to_numpy()]
     swaps = (
         pl.DataFrame(
             {"index": drawn, "word": corpus["words"].explode().gather(drawn), "draw": draws[drawn] & 0xFFFFFFFF}
@@ -52,11 +55,13 @@ def word_draws(corpus: pl.DataFrame, seed: int) -> Draws:
     lengths = corpus["words"].list.len().to_numpy().astype(np.int64)
     streams = _mix(_mix(np.array([seed], np.uint64)) + corpus["id"].to_numpy().astype(np.uint64))
     firsts = (np.cumsum(lengths) - lengths).astype(np.uint64)
-    return _mix(np.repeat(streams - firsts, lengths) + np.arange(lengths.sum(), dtype=np.uint64))
+    counters = np.repeat(streams - firsts, lengths)
+    counters += np.arange(len(counters), dtype=np.uint32)
+    return _mix(counters)
 
 
 def replace_words(corpus: pl.DataFrame, swaps: pl.DataFrame) -> pl.DataFrame:
-    """Put each swap's `word` and `formal` at its `index` among the corpus' words, end to end."""
+    """Put each swap's `word` and `formal` at its `index`, in rising order, among the corpus' words end to end."""
     offsets = np.append(0, corpus["words"].list.len().to_numpy().cumsum()).astype(np.int64)
     indices = swaps["index"].to_numpy()
 
@@ -65,7 +70,7 @@ def replace_words(corpus: pl.DataFrame, swaps: pl.DataFrame) -> pl.DataFrame:
         return pl.Series(column, pa.LargeListArray.from_arrays(offsets, flat))
 
     words = replaced("words", swaps["word"])
-    changed = np.unique(np.searchsorted(offsets, indices, "right") - 1)
+    changed = np.flatnonzero(np.diff(np.searchsorted(indices, offsets)))
     return corpus.with_columns(
         words,
         replaced("informal", swaps["formal"].is_not_null()),
@@ -75,9 +80,11 @@ def replace_words(corpus: pl.DataFrame, swaps: pl.DataFrame) -> pl.DataFrame:
 
 
 def _mix(values: Draws) -> Draws:
-    """SplitMix64. Polars' own hash may change between versions."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values ^= values >> np.uint64(shift)
-        values *= np.uint64(factor)
-    return values ^ (values >> np.uint64(31))
+    """SplitMix64, in place. Polars' own hash may change between versions."""
+    for block in np.array_split(values, len(values) // MIX_BLOCK + 1):
+        block += np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            block ^= block >> np.uint64(shift)
+            block *= np.uint64(factor)
+        block ^= block >> np.uint64(31)
+    return values
