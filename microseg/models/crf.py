@@ -33,7 +33,7 @@ class Settings(Frozen):
     iterations: PositiveInt = 100
     l1: NonNegativeFloat = 0.05
     l2: NonNegativeFloat = 0.05
-    answer_weight: PositiveInt = 3  # how many times an answer counts
+    answer_weight: PositiveInt = 10  # how many times an answer counts
 
 
 def features(text: str, masking: bool) -> list[list[str]]:
