@@ -10,6 +10,7 @@ from microseg.corpus.examples import build_examples
 from microseg.corpus.vary import vary
 from microseg.evaluate.stage import Entry, evaluate_model, evaluate_peer
 from microseg.models.active import collect, simulate
+from microseg.models.choose import choose
 from microseg.models.embeddings import embed
 from microseg.models.label import label
 from microseg.models.train import train
@@ -86,7 +87,8 @@ class ModelSteps(DataSteps):
         if (spec := self.recipe.models.get(name)) is None or spec.artifact:
             return read_card(self.existing(spec.artifact or name if spec else name)).adapted
         learned = [part.source for part in spec.extra] + ([spec.active.source] if spec.active else [])
-        parents = [spec.base, spec.distil and spec.distil.teacher, spec.active and spec.active.model]
+        parents = [spec.base, spec.active and spec.active.model]
+        parents += [spec.distil.teacher, spec.distil.chooser] if spec.distil else []
         return ADAPTING_SOURCE in [*learned, *self.recipe.corpus.sources] or any(
             self.is_adapted(parent) for parent in parents if parent
         )
@@ -171,6 +173,10 @@ class ModelSteps(DataSteps):
         teacher = self.model(distil.teacher)
 
         def labelled(name: str, text: Path, shard: int = 0, shards: int = 1) -> Path:
+            if distil.chooser:
+                chooser = self.model(distil.chooser)
+                stage = self.runner.stage(f"choose-{text.parent.name}", choose, _code_of(chooser))
+                text = stage(model=chooser, text=text, share=distil.share) / "text.parquet"
             step = self.runner.stage(f"label-{distil.teacher}-{name}", label, _code_of(teacher))
             return step(model=teacher, text=text, shard=shard, shards=shards, int8=distil.int8) / "labels.parquet"
 

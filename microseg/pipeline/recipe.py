@@ -91,6 +91,8 @@ class Distillation(Frozen):
     teacher: Name
     raw: tuple[Name, ...] = Field(min_length=1)
     shards: Count = 1
+    chooser: Name | None = None  # a quick model: the teacher labels only the `share` of clauses that it doubts most
+    share: Annotated[float, Field(gt=0, le=1)] = 0.5
     copies: Annotated[int, Field(ge=0)] = 0  # varied copies of the raw text, which the teacher labels too
     copy_weight: Weight = 1.0
     vary: VarySettings = VarySettings()
@@ -216,6 +218,7 @@ class Recipe(Frozen):
                 _require(f"models.{name}.base", [model.base], earlier)
             if model.distil:
                 _require(f"models.{name}.distil.teacher", [model.distil.teacher], earlier)
+                _require(f"models.{name}.distil.chooser", [model.distil.chooser or model.distil.teacher], earlier)
                 _require(f"models.{name}.distil.raw", model.distil.raw, (*sources.RAW, *trainable))
             if model.active:
                 _require(f"models.{name}.active.model", [model.active.model], earlier)
