@@ -1,6 +1,6 @@
-"""Mining, cleaning and discovery: their quality, and their cost on 100 MB. Needs MICROSEG_DATA.
+"""The quality of mining, cleaning and discovery, and the commands' cost on 100 MB. Needs MICROSEG_DATA.
 
-python benchmarks/pairs.py [mining] [cleaning] [discovery] [scale]
+python benchmarks/pairs.py [mining] [cleaning] [discovery] [scale] [cutting]
 """
 
 import os
@@ -28,7 +28,14 @@ from microseg.text.folding import fold
 
 ROOT = Path(__file__).parents[1]
 DICTIONARIES = dictionary_files(ROOT / "dictionaries")
+MICROSEG = Path(sys.executable).with_name("microseg")
 TAIL = 601  # the published dictionary's lines before this give away the test split
+TIMER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{sys.argv[1]}: {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss >> 10} MB")
+"""
 
 
 def mining(_: Path) -> None:
@@ -104,26 +111,39 @@ def discovery(_: Path) -> None:
         print(f"{name}: {found} of 50 in the top 200; {sum(proposed)} of {len(proposed)} proposed formal forms right")
 
 
-def scale(folder: Path) -> None:
-    """Posts are put together from the comments' clauses at random, so that no post repeats."""
-    rng, file = random.Random(0), folder / "posts.txt"
+def write_posts(file: Path, megabytes: int) -> None:
+    """Posts put together from the comments' clauses at random, so that no post repeats."""
+    rng = random.Random(0)
     clauses = [clause for post in comments() for clause in re.findall(r"\w+\W*", " ".join(post.split()))]
+    with file.open("wb") as stream:
+        while stream.tell() < megabytes * 10**6:
+            stream.write(("".join(rng.choices(clauses, k=rng.randint(2, 7))) + "\n").encode())
+
+
+def measure(label: str, *command: str | Path) -> None:
+    """A child's peak memory starts at its parent's, so a small process stands between."""
+    subprocess.run([sys.executable, "-Sc", TIMER, label, *command], check=True)
+
+
+def scale(folder: Path) -> None:
+    Segmenter.load().tokenize("编译")  # so that no command pays for compiling the kernel
     for megabytes in (10, 100):
-        with file.open("ab") as stream:
-            while stream.tell() < megabytes * 10**6:
-                stream.write(("".join(rng.choices(clauses, k=rng.randint(2, 7))) + "\n").encode())
-        for command, name in (("mine", "pairs.parquet"), ("discover", "words.parquet"), ("cut", "words.txt")):
-            arguments = [Path(sys.executable).with_name("microseg"), command, file, "--out", folder / name]
-            _, status, usage = os.wait4(subprocess.Popen(arguments).pid, 0)
-            if status:
-                sys.exit(f"microseg {command} failed")
-            print(
-                f"{command}, {megabytes} MB: {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss >> 10} MB"
-            )
+        write_posts(folder / "posts.txt", megabytes)
+        for command in ("mine", "discover"):
+            measure(f"{command}, {megabytes} MB", MICROSEG, command, folder / "posts.txt")
+
+
+def cutting(folder: Path) -> None:
+    Segmenter.load().cut_column(pl.Series(["编译"]))
+    write_posts(file := folder / "posts.txt", 10)
+    measure("python -m jieba, 10 MB", sys.executable, "-m", "jieba", "-q", "-d", " ", file)
+    write_posts(file, 100)
+    measure("cut, 100 MB", MICROSEG, "cut", file)
+    measure("cut, 1 GB from a pipe", "sh", "-c", 'for _ in $(seq 10); do cat "$1"; done | "$0" cut', MICROSEG, file)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (mining, cleaning, discovery, scale)}
+    parts = {part.__name__: part for part in (mining, cleaning, discovery, scale, cutting)}
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

@@ -77,7 +77,7 @@ def _posts(
     for file in files:
         for batch in read_posts(file, column, encoding):
             yield batch
-            advance(batch.str.len_bytes().sum())
+            advance(batch.estimated_size())
 
 
 def _check_out(out: Path | None, files: list[Path]) -> None:

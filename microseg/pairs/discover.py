@@ -11,23 +11,26 @@ import polars as pl
 from microseg.pairs.grams import Spool, cohesion, freedom, frequent, spool
 from microseg.pairs.proposals import Proposer
 from microseg.pairs.schema import folded
-from microseg.pairs.standard import FUNCTION_WORDS, ORDINARY_COUNT, count, likeliest_cut
+from microseg.pairs.standard import FUNCTION_WORDS, ORDINARY_COUNT, count, likeliest_cut, ordinary_words
 from microseg.text.token import Token
 
 Tokenize = Callable[[Sequence[str]], list[list[Token]]]
 
-WEIGHED = 60_000  # strings whose neighbours are counted
+WEIGHED = 40_000  # strings whose neighbours are counted
 SHORTLIST = 1500  # and whose examples the model reads
 SAMPLES = 6  # posts for each of those
 SHOWN = 3
 CONTEXT = 20  # characters on each side of an example
 DISCOVERED = pl.Schema(
     {
-        "informal": pl.String,
-        "formal": pl.String,
-        "score": pl.Float64,
-        "count": pl.Int64,
-        **dict.fromkeys(("cohesion", "freedom", "rarity", "flagged"), pl.Float64),
+        "informal": pl.String(),
+        "formal": pl.String(),
+        "score": pl.Float64(),
+        "count": pl.Int64(),
+        "cohesion": pl.Float64(),
+        "freedom": pl.Float64(),
+        "rarity": pl.Float64(),
+        "flagged": pl.Float64(),
         "examples": pl.List(pl.String),
     }
 )
@@ -62,7 +65,7 @@ def discover(
         map(proposer.propose, words["informal"]), {"formal": pl.String, "fit": pl.Float64}, orient="row"
     )
     words = words.hstack(proposals).join(_opinions(examples, tokenize), on="informal", maintain_order="left")
-    score = _statistics() + 3 * pl.col("flagged") + 1.0 * pl.col("whole") + 2 * pl.col("fit")
+    score = _statistics() + 3 * pl.col("flagged") + pl.col("whole") + 2 * pl.col("fit")
     ranked = words.with_columns(score=score).with_columns(pl.col(pl.Float64).round(3))
     return ranked.sort("score", descending=True, maintain_order=True).head(top).select(DISCOVERED.names())
 
@@ -98,7 +101,10 @@ def _measured(text: Spool, min_count: int) -> pl.DataFrame:
         pl.col("cohesion") > 0.5,
         ~word.str.contains(r"^[0-9]{1,2}$|^[0-9]+00$|^(?:19|20)[0-9]{2}$|^[0-9]+\p{Han}{1,2}$"),
     )
-    grams = grams.top_k(WEIGHED, by=[pl.col("cohesion").clip(upper_bound=6) + pl.col("count").log(), "key"])
+    # In much text, phrases of standard words outnumber all else, and would crowd out a rare new word.
+    is_phrase = word.str.contains_any([*FUNCTION_WORDS, *ordinary_words().filter(ordinary_words().str.len_chars() > 1)])
+    promise = pl.col("cohesion").clip(upper_bound=8) + 2 * pl.col("count").clip(upper_bound=30).log() - 4 * is_phrase
+    grams = grams.top_k(WEIGHED, by=[promise, "key"])
     if grams.is_empty():
         return grams.with_columns(freedom=0.0, rarity=0.0, phrase=0.0)
     standing = pl.DataFrame(

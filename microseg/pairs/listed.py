@@ -29,7 +29,8 @@ def pattern(informal: str, formal: str, tie: Likeness) -> str:
 
 def described(pairs: pl.DataFrame) -> pl.DataFrame:
     """Add each pair's `tie`, the `tie_kind` that gives it, and its `pattern`."""
-    rows = [(*(tie := likeness(*pair)), pattern(*pair, tie)) for pair in pairs.select("key", "formal_key").iter_rows()]
+    forms = pairs.select("key", "formal_key").iter_rows()
+    rows = [(*(tie := likeness(informal, formal)), pattern(informal, formal, tie)) for informal, formal in forms]
     schema = {"tie": pl.Float64, "tie_kind": pl.String, "pattern": pl.String}
     return pairs.hstack(pl.DataFrame(rows, schema=schema, orient="row"))
 

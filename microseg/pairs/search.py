@@ -24,7 +24,7 @@ from microseg.store.keys import digest
 Address = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
 Service = Callable[[Client, str, int], Iterator[Hit]]
 _HITS = pl.List(pl.Struct({"title": pl.String, "url": pl.String, "text": pl.String}))
-REPLY = pl.Schema({"service": pl.String, "query": pl.String, "fetched": pl.Datetime("us", "UTC"), "hits": _HITS})
+REPLY = pl.Schema({"service": pl.String(), "query": pl.String(), "fetched": pl.Datetime("us", "UTC"), "hits": _HITS})
 
 
 class SearchSettings(Frozen):

@@ -27,7 +27,7 @@ def readings(unit: str) -> tuple[str, ...]:
     """The toneless pinyin of a character, digit or letter, the usual reading first."""
     if unit.isascii():
         return tuple(_SYMBOLS.get(unit, unit).split()) or (unit,)
-    return tuple(pinyin(unit, Style.NORMAL, heteronym=True, errors=list)[0][:3])
+    return tuple(pinyin(unit, Style.NORMAL, heteronym=True)[0][:3])
 
 
 @cache

@@ -49,7 +49,11 @@ def splits_word(text: str, gap: int) -> bool:
     )
 
 
+@cache
+def ordinary_words() -> pl.Series:
+    return lexicon().filter(pl.col("count") >= ORDINARY_COUNT)["word"]
+
+
 def is_ordinary(word: pl.Expr) -> pl.Expr:
     """Whether a folded form has an everyday use: a standard word, one character or letter, or a number."""
-    words = lexicon().filter(pl.col("count") >= ORDINARY_COUNT)["word"]
-    return word.is_in(words.implode()) | word.str.contains(r"^(?:.|[0-9]+)$")
+    return word.is_in(ordinary_words().implode()) | word.str.contains(r"^(?:.|[0-9]+)$")

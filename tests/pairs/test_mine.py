@@ -2,7 +2,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -102,8 +102,11 @@ def test_shards_and_batches_merge_to_the_same_pairs(tmp_path):
 PIECES = "神马 什么 是 的意思 的谐音 也称 把 写成 就是 和 、 / “ ” ** （ ） ： ， 。 | # a 5 é 😀 _ + 常 即".split()  # noqa: SIM905
 
 
-@given(st.lists(st.sampled_from([*PIECES, " ", "\n", "\t"]), max_size=20).map("".join))
-def test_any_text_gives_only_pairs_that_it_holds(text):
-    for informal, formal in mine_posts([pl.Series([text])], "test").select("informal", "formal").rows():
+@settings(max_examples=8)
+@given(st.randoms(use_true_random=True))
+def test_any_text_gives_only_pairs_that_its_evidence_holds(rng):
+    texts = ["".join(rng.choices([*PIECES, " ", "\n", "\t"], k=rng.randint(1, 20))) for _ in range(200)]
+    found = mine_posts([pl.Series([*texts, "神马是什么的意思"])], "test")
+    for informal, formal, evidence in found.select("informal", "formal", "evidence").rows():
         assert informal != formal
-        assert set(fold(informal + formal)) <= {*fold(text), " "}
+        assert set(fold(informal + formal)) <= {*fold(evidence), " "}
