@@ -13,7 +13,7 @@ from microseg.errors import MicrosegError
 from microseg.files.atomic import replacing
 from microseg.flows.address import STORAGE_NOTES, WORKSPACE_NOTES, claimed, configured_url, served_url
 from microseg.flows.server import Server, own_server, use_server
-from microseg.store.runs import Run, Stage
+from microseg.store.runs import Run
 
 if TYPE_CHECKING:
     from microseg.pipeline.job import Plan
@@ -38,7 +38,7 @@ def launch(command: str, recipe: str | None, storage: Path, data: Path | None, o
         name = f"{command}-{planned.recipe.name}"
         state = getattr(pipelines, command).with_options(flow_run_name=lambda: name)(recipe, return_state=True)
         if server:
-            _await_records(state.state_details.flow_run_id, state.result().stages if state.is_completed() else [])
+            _await_records(state.state_details.flow_run_id, len(state.result().stages) if state.is_completed() else 0)
         run: Run = state.result()
         return run
 
@@ -112,20 +112,31 @@ def _connected(server: Server | str, home: Path | None) -> Iterator[str]:
         way_out = f"see {home / 'server.log'}, and check that the disk has room" if home else "check PREFECT_API_URL"
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise MicrosegError(f"Prefect's server at {url} failed ({cause}); {way_out}") from None
+    finally:
+        _send_records()
 
 
-def _await_records(flow_run: UUID, stages: list[Stage]) -> None:
-    """A server records tasks some time after they end, and forgets what is still waiting when it stops."""
-    from prefect import get_client
+def _send_records() -> None:
+    """Prefect would send them at exit, and retry for a minute against a server that has stopped."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    EventsWorker.drain_all()
-    APILogWorker.drain_all()
-    ended = {"flow_runs": {"id": {"any_": [str(flow_run)]}}, "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
-    deadline = time.monotonic() + RECORDING_SECONDS
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(timeout=RECORDING_SECONDS)
+
+
+def _await_records(flow_run: UUID, tasks: int) -> None:
+    """A server records tasks some time after they end, and forgets what is still waiting when it stops."""
+    from prefect import get_client
+
+    _send_records()
+    ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED"]}}}
+    query = {"flow_runs": {"id": {"any_": [str(flow_run)]}}, "task_runs": ended}
+    deadline, before = time.monotonic() + RECORDING_SECONDS, None
     with get_client(sync_client=True) as client:
-        while (
-            client.request("POST", "/task_runs/count", json=ended).json() < len(stages) and time.monotonic() < deadline
-        ):
-            time.sleep(0.1)
+        while time.monotonic() < deadline:
+            count = client.request("POST", "/task_runs/count", json=query).json()
+            if count >= tasks and (tasks or count == before):  # a failed run does not say how many it had
+                return
+            before = count
+            time.sleep(0.2)

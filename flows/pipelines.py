@@ -6,7 +6,8 @@ segmented corpora ────────────────────�
 """
 
 from prefect import flow
-from prefect.states import Cancelled, State
+from prefect.client.schemas.objects import State
+from prefect.states import Cancelled
 
 from microseg.flows.plugin import FLOW_NAME
 from microseg.flows.session import is_scheduled, plan, session, workspace

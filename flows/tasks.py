@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import Completed, Failed, State
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
 
 from microseg.errors import MicrosegError
 from microseg.pipeline.runner import Runner
@@ -43,9 +44,8 @@ def task_runner(store: Store, dask: "Dask | None") -> Iterator[Runner]:
 
         def build(step: Step) -> Built:
             arguments: dict[str, Any] = {"name": step.name, "build": partial(store.build, step)}
-            built: Built = (
-                cluster.submit(stage, arguments) if cluster else stage(**arguments, return_state=True)
-            ).result()
+            ended: Any = cluster.submit(stage, arguments) if cluster else stage(**arguments, return_state=True)
+            built: Built = ended.result()
             if not built.cached:
                 say(f"{built.name}: built in {built.seconds:.1f} s")
             return built
@@ -57,7 +57,7 @@ def task_runner(store: Store, dask: "Dask | None") -> Iterator[Runner]:
 def _cluster(settings: "Dask") -> Iterator[Any]:
     import dask
     from distributed import KilledWorker
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     local = {
         "n_workers": settings.workers,

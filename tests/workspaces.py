@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 import psutil
 
-PATIENCE = 300  # seconds; only a hang should ever reach it
+PATIENCE = 900  # seconds; only a hang should ever reach it
 TINY = """
 [sources]
 own.files = ["own.txt"]

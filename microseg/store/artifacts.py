@@ -104,7 +104,7 @@ class Store:
         started = time.monotonic()
         try:
             step.stage(out, **step.arguments)
-            if unchanged := _describe(step)["inputs"] == description["inputs"]:
+            if unchanged := bool(_describe(step)["inputs"] == description["inputs"]):
                 _write_manifest(out, step, description, time.monotonic() - started)
         except MicrosegError:
             shutil.rmtree(work)
