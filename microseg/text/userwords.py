@@ -14,9 +14,10 @@ from microseg.text.native import Pointer, address, address_of, entry, kernel, po
 LONGEST_WORD = 255
 BLOCK = 2048  # characters searched at a time
 
-# One array holds: the number of slots less one; a bit for each word of one character; a byte for each slot, which
-# filters, with four bits for words and four for their prefixes; and the slots, each 0 or the 64-bit hash of a word.
-SINGLES, FILTER = 8, 8 + (LAST_CODE + 1) // 8
+# One array holds: the number of slots less one; whether any word has one character; a byte for each such word; a byte
+# for each slot, which filters, with four bits for words and four for their prefixes; and the slots, each 0 or the
+# 64-bit hash of a word.
+SINGLES, FILTER = 16, 16 + LAST_CODE + 1
 IS_WORD, IS_PREFIX = 0x01, 0x10
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -94,7 +95,7 @@ def _insert(table: int, codes_address: int, lengths: int, count: int) -> None:
             prefix = _extend(prefix, codes[i])
             filters[prefix >> 32 & last] |= (IS_WORD if i + 1 == end else IS_PREFIX) << (prefix & 3)
         if end - start == 1:
-            pointer(table + SINGLES, np.int8)[codes[start] >> 3] |= 1 << (codes[start] & 7)
+            pointer(table, np.int64)[1] = pointer(table + SINGLES, np.int8)[codes[start]] = 1
         else:
             slots[_slot(slots, last, prefix)] = prefix
         start = end
@@ -103,54 +104,70 @@ def _insert(table: int, codes_address: int, lengths: int, count: int) -> None:
 @kernel
 def keep_user_words(text: Text, length: int, table: int) -> None:
     """Settle the gaps of each match, leftmost first and then longest, that neither starts nor ends at a JOIN."""
-    longest, left, first = pointer(text.scratch, np.int16), 0, 0
-    while first < length:
-        block = BLOCK if length - first > BLOCK else length - first
-        _find_longest(text, first, block, length, table)
-        for i in range(block):  # in arithmetic, since no processor could predict these branches
-            ended, left = left == 1, left - 1
-            inside = -left >> 63
-            is_edge = -np.int64(ended | (longest[i] > 0))
-            gap = text.gaps[first + i] & ~is_edge | CUT & is_edge
-            text.gaps[first + i] = gap & ~inside | JOIN & inside
-            left = left & inside | longest[i] & ~inside
+    starts, longest = pointer(text.scratch, np.int16), pointer(text.scratch + 2 * BLOCK, np.int16)
+    first = 0
+    while first < length - 1:
+        block = BLOCK if length - 1 - first > BLOCK else length - 1 - first
+        gaps = pointer(address(text.gaps, first), np.int8)
+        for index in range(_find_longest(text, first, block, length, table)):
+            start = starts[index]
+            if gaps[start] < JOIN:  # which also passes over what an earlier match covers
+                end, gap = start + longest[start], start + 2
+                gaps[start], gaps[start + 1], gaps[end] = CUT, JOIN, CUT
+                while gap < end:
+                    gaps[gap] = JOIN
+                    gap += 1
         first += block
+    # A word of one character hides no other match, so these can come last.
+    singles, marks = pointer(table + SINGLES, np.int8), pointer(address(text.starts, 0), np.int8)
+    if pointer(table, np.int64)[1]:
+        marks[-1] = 0
+        for i in range(length):
+            marks[i] = singles[text.codes[i]]
+        for i in range(length):
+            marks[i] &= (text.gaps[i] < JOIN) & (text.gaps[i + 1] < JOIN)
+        for i in range(length):
+            text.gaps[i] |= marks[i - 1] | marks[i]  # FREE is 0, and CUT is 1
 
 
 @kernel
-def _find_longest(text: Text, first: int, block: int, length: int, table: int) -> None:
-    """Write the size of the longest match at each position of the block to the start of the scratch memory.
+def _find_longest(text: Text, first: int, block: int, length: int, table: int) -> int:
+    """Count the positions where a word of several characters matches. The scratch memory gets them, and their sizes.
 
     All the prefixes of one size pass the filter together, with no branch; only those that pass as words are looked up.
     """
-    (filters, slots, last), singles = _slots(table), pointer(table + SINGLES, np.int8)
-    longest, starts = pointer(text.scratch, np.int16), pointer(text.scratch + 2 * BLOCK, np.int16)
+    filters, slots, last = _slots(table)
+    starts, longest = pointer(text.scratch, np.int16), pointer(text.scratch + 2 * BLOCK, np.int16)
     passed, words = pointer(text.scratch + 4 * BLOCK, np.int16), pointer(text.scratch + 6 * BLOCK, np.int16)
-    prefixes = pointer(text.scratch + 8 * BLOCK, np.int64)
+    waiting, prefixes = pointer(text.scratch + 8 * BLOCK, np.int16), pointer(text.scratch + 10 * BLOCK, np.int64)
     codes, gaps = pointer(address(text.codes, first), np.int32), pointer(address(text.gaps, first), np.int8)
-    count, size = 0, 1
     for i in range(block):
-        code, may_start = codes[i], gaps[i] < JOIN
-        longest[i] = singles[code >> 3] >> (code & 7) & may_start & (gaps[i + 1] < JOIN)
-        starts[count], prefixes[count] = i, code << 21
-        count += may_start
+        prefixes[i] = prefix = _extend(codes[i] << 21, codes[i + 1])
+        passed[i] = filters[prefix >> 32 & last] >> (prefix & 3) & (IS_WORD | IS_PREFIX)
+    hits = 0
+    for i in range(block):
+        starts[hits] = waiting[hits] = i
+        hits += (passed[i] != 0) & (gaps[i] < JOIN)
+    for index in range(hits):
+        longest[starts[index]] = 0
+    count, size = hits, 2
     while count:
-        count -= first + starts[count - 1] + size == length
-        for index in range(count):
-            prefixes[index] = prefix = _extend(prefixes[index], codes[starts[index] + size])
-            passed[index] = filters[prefix >> 32 & last] >> (prefix & 3)
-        size += 1
         found = kept = 0
         for index in range(count):
-            words[found] = index
-            found += passed[index] & IS_WORD
+            start = words[found] = waiting[kept] = waiting[index]
+            prefetch(address(slots, prefixes[start] >> 32 & last * (passed[start] & IS_WORD)))
+            found += passed[start] & IS_WORD
+            kept += passed[start] >> 4 & (first + start + size < length)
         for index in range(found):
-            prefetch(address(slots, prefixes[words[index]] >> 32 & last))
-        for index in range(found):
-            start, word = starts[words[index]], prefixes[words[index]]
-            is_match = (slots[_slot(slots, last, word)] != 0) & (gaps[start + size] < JOIN)
+            start = words[index]
+            is_match = (slots[_slot(slots, last, prefixes[start])] != 0) & (gaps[start + size] < JOIN)
             longest[start] += is_match * (size - longest[start])
-        for index in range(count):
-            starts[kept], prefixes[kept] = starts[index], prefixes[index]
-            kept += passed[index] >> 4 & 1
-        count = kept
+        for index in range(kept):
+            start = waiting[index]
+            prefixes[start] = prefix = _extend(prefixes[start], codes[start + size])
+            passed[start] = filters[prefix >> 32 & last] >> (prefix & 3) & (IS_WORD | IS_PREFIX)
+        count, size = kept, size + 1
+    for index in range(hits):
+        start = starts[count] = starts[index]
+        count += longest[start] > 0
+    return count

@@ -16,7 +16,7 @@ from microseg.models.training import Training, Weighted
 from microseg.runtime.buckets import LANES, SCALE
 from microseg.runtime.card import SHIPPED
 from microseg.runtime.gaps import FIRST_LANE
-from microseg.runtime.tables import Tables
+from microseg.runtime.loading import shared_model
 from microseg.text.characters import FREE
 
 LINES = [
@@ -101,9 +101,8 @@ def test_rehearsal_teaches_a_base_its_new_pairs_and_nothing_else(tmp_path):
 
 
 @given(st.text("我们喜欢神马今天的了，。a1 ", min_size=1, max_size=40))
-def test_the_first_pass_equals_a_plain_sum_of_the_features_that_training_sees(text):
-    shipped = Segmenter.load()._engine.label.__self__.tables
-    tables = Tables(shipped.arrays | {"doubt": np.zeros(1, np.int16)}) if "doubt" in shipped.arrays else shipped
+def test_the_kernel_equals_a_plain_sum_of_the_features_that_training_sees(text):
+    tables = shared_model(SHIPPED)[0].tables
     reading = read(tables, f"      {text}      ")
     direct = np.concatenate([tables.arrays["characters"], tables.arrays["shapes"]]).view(np.int8).reshape(-1, 8)
     expected = np.zeros(len(reading.gaps) + LANES)
