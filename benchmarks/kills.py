@@ -4,7 +4,7 @@
 
 After each kill, every process that the run started must end by itself, every artifact must be whole, and no lock may
 be held. Runs go on in one storage until one finishes; its tables must equal an undisturbed run's. A fifth of the kills
-fall anywhere in the start-up, and the rest among the stages. Fifty take about ten minutes.
+fall anywhere in the start-up, and the rest among the stages.
 """
 
 import random

@@ -137,7 +137,8 @@ def test_the_docs_name_every_key():
     pytest.importorskip("transformers")
     classes = [each for each in vars(recipes).values() if isinstance(each, type) and issubclass(each, BaseModel)]
     keys = {key for each in [*classes, *(kind_module(kind).Settings for kind in KINDS)] for key in each.model_fields}
-    named = set(re.findall(r"(\w+)`", (ROOT / "docs" / "recipes.md").read_text("utf-8")))
+    spans = re.findall(r"`([^`\n]+)`", (ROOT / "docs" / "recipes.md").read_text("utf-8"))
+    named = set(re.findall(r"\w+", " ".join(spans)))
     assert keys - named == {"swept"}  # which `sweep` fills in
 
 
