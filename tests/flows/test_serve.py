@@ -120,8 +120,12 @@ def test_the_schedule_learns_a_new_pair_by_itself(served):
     soon = datetime.now(UTC) + timedelta(seconds=4)
     served.api(f"deployments/{retrain}/schedules", [{"schedule": {"interval": 30, "anchor_date": soon.isoformat()}}])
     until(lambda: scheduled("Running"))
-    served.api(f"deployments/{retrain}/pause_deployment")
-    until(lambda: scheduled("Completed", "Failed", "Crashed"), 1)
+
+    def has_ended():
+        served.api(f"deployments/{retrain}/pause_deployment")  # each time, since the scheduler can race one pause
+        return scheduled("Completed", "Failed", "Crashed")
+
+    until(has_ended, 1)
     assert scheduled("Completed")
     assert Segmenter.load("current", storage=storage).normalize("我现在咕叽咕了") == "我现在肚子饿了"
 
