@@ -28,7 +28,7 @@ from microseg.pairs.mine import mine
 from microseg.pairs.read import read_entries
 from microseg.pipeline.cut_shard import cut_shard
 from microseg.pipeline.workspace import packaged
-from microseg.runtime.card import SHIPPED
+from microseg.store.card import SHIPPED
 from microseg.store.keys import file_hash
 
 SHARDS = 12

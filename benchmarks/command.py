@@ -57,9 +57,8 @@ def main() -> None:
     print(f"import and first cut: {ours:.2f} s and {memory:.0f} MB; {ours / theirs:.2f} of jieba's time")
     print(f"microseg --help: {best(COMMAND, '--help')[0]:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
-        print(
-            f"first-ever compilation: {run(python, '-c', FIRST_CUT.format('microseg'), NUMBA_CACHE_DIR=folder)[0]:.1f} s"
-        )
+        seconds, _ = run(python, "-c", FIRST_CUT.format("microseg"), NUMBA_CACHE_DIR=folder)
+        print(f"first-ever compilation: {seconds:.1f} s")
         path = write(Path(folder) / "posts.txt", JIEBA_MEGABYTES)
         run(COMMAND, "cut", path)
         os.sched_setaffinity(0, {min(cores)})

@@ -32,7 +32,7 @@ class NotOfferedError(AttributeError, NotImplementedError):
 
 
 class Tokenizer:
-    """An independent set of user words. `HMM`, `use_paddle`, and a word's count and tag are accepted and change nothing."""
+    """An independent set of user words. `HMM`, `use_paddle`, and a word's count and tag change nothing."""
 
     def __init__(self, dictionary: Any = None, *, model: Name = None) -> None:
         self._model = model
@@ -127,7 +127,7 @@ class Tokenizer:
             yield word, start, end
 
     def _every_word(self, words: list[str]) -> list[tuple[str, int, int]]:
-        """Every listed word in the text, and each of the model's words that is longer than a character or in no other."""
+        """Every listed word in the text, the model's words of several characters, and the characters left over."""
         text, covered = "".join(words), set[int]()
         found = {(start, end) for word, start, end in _with_offsets(words) if len(word) > 1}
         for start in range(len(text)):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -21,16 +22,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (pipeline.run, pipeline.retrain, pipeline.serve, pipeline.init):
+COMMANDS: tuple[Callable[..., None], ...] = (
+    *(cut, pipeline.run, pipeline.retrain, pipeline.serve, pipeline.init),
+    *(pairs.mine, pairs.discover, annotate, score, tables, inspect, prune),
+)
+for command in COMMANDS:
     app.command()(command)
 app.add_typer(models.app, name="models")
-for command in (cut, pairs.mine, pairs.discover):
-    app.command()(command)
-app.command()(annotate)
-app.command()(score)
-app.command()(tables)
-app.command()(inspect)
-app.command()(prune)
 
 
 def main() -> None:

@@ -10,13 +10,13 @@ from pypinyin import lazy_pinyin
 from microseg.models.candidates import groups_of, known_words, ngram_candidates, word_candidates
 from microseg.models.entries import extend_table, fill_table, look_up
 from microseg.models.features import FIRST_NGRAM, SIZES, Reading, gap_features, read
-from microseg.models.lessons import MARGIN, Lessons, gather_lessons
-from microseg.models.linear import Examples, Floats, Linear, sigmoid
+from microseg.models.lessons import Lessons, gather_lessons
+from microseg.models.linear import Examples, Floats, Linear
 from microseg.models.losses import write_losses
 from microseg.models.training import Training
 from microseg.progress import progress
 from microseg.runtime import gaps, informal
-from microseg.runtime.buckets import BUCKET, LANES, SCALE
+from microseg.runtime.buckets import BUCKET, LANES, SCALE, sigmoid
 from microseg.runtime.engines import CompiledModel
 from microseg.runtime.glossary import Glossary
 from microseg.runtime.tables import DIRECT, HASHED, Array, Tables
@@ -109,7 +109,7 @@ def _fit_words(
     data: Training,
     settings: Settings,
 ) -> Array:
-    targets = np.add.reduceat(lessons.informal, starts) / np.diff(starts, append=len(lessons.text)).astype(np.float32)
+    targets = (np.add.reduceat(lessons.informal, starts) / np.diff(starts, append=len(lessons.text))).astype(np.float32)
     weights = lessons.word_weights[starts]
     rehearsed = lessons.rehearsed[starts] | (lessons.rehearsed[np.minimum(starts + 1, starts[-1])] & (targets == 0))
     candidates = word_candidates(reading.keys, targets, weights * ~rehearsed, known)
@@ -119,7 +119,6 @@ def _fit_words(
     features = np.where(weights[:, None] > 0, look_up(table, reading.keys)[0], -1)
     weights = weights * (1 + (settings.informal_weight - 1) * targets * ~rehearsed)
     spans = np.searchsorted(starts, lessons.spans)
-    assert MARGIN >= LANES  # each space of a margin is a word with no features
     examples = Examples(features, targets, weights, spans, np.zeros_like(lessons.standards), informal.FIRST_LANE)
     _learn(model, examples, rehearsed, WORD_TUNING, WORD_DROPOUT, data, settings, "informal words")
     table["weights"] = model.compiled().reshape(table["weights"].shape)

@@ -30,8 +30,8 @@ class Reading(NamedTuple):
 def read(tables: Tables, text: str, starts: Array | None = None) -> Reading:
     """`starts` has the first character of each word."""
     edges = np.append([] if starts is None else starts, len(text)).astype(np.int64)
-    arrays = (np.empty(len(text), dtype) for dtype in (np.uint64, np.int16, np.int8))
-    reading = Reading(*arrays, np.empty((len(edges) - 1, KEY_COUNT), np.uint64))  # type: ignore[call-arg]
+    size, keys = len(text), np.empty((len(edges) - 1, KEY_COUNT), np.uint64)
+    reading = Reading(np.empty(size, np.uint64), np.empty(size, np.int16), np.empty(size, np.int8), keys)
     outputs = np.array([address_of(array) for array in reading])
     if not _read()(tables.address, text, len(text), address_of(edges), len(edges) - 1, address_of(outputs)):
         raise MemoryError

@@ -26,8 +26,8 @@ def build_glossary(data: Training) -> Glossary:
     counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for form, formals in listed.items():
         counts[form] = {formal: 1 / rank for rank, formal in enumerate(formals, 1)}
-    for form, priors in base.priors.items():
-        counts[form] |= {formal: math.exp(prior) for formal, prior in priors.items()}
+    for form, learned in base.priors.items():
+        counts[form] |= {formal: math.exp(prior) for formal, prior in learned.items()}
     labelled = informal_words.filter(pl.col("rho") == 0, pl.col("formal") != "")
     for word, formal, weight in labelled.group_by("word", "formal", maintain_order=True).agg(pl.sum("weight")).rows():
         counts[fold(word)][formal] = counts[fold(word)].get(formal, 0.0) + weight

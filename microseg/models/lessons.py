@@ -11,9 +11,10 @@ import polars as pl
 from microseg.corpus.schema import character_labels
 from microseg.models.linear import Floats, Ints
 from microseg.models.training import Training, read_sentences
+from microseg.runtime.buckets import LANES
 from microseg.text.folding import fold
 
-MARGIN = 6  # spaces on each side of a sentence, so that no row of weights reaches the next one
+MARGIN = LANES  # spaces on each side of a sentence, so that no row of weights reaches the next one
 
 
 @dataclass(frozen=True)

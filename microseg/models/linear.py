@@ -60,11 +60,7 @@ class Linear:
         return np.rint(weights * SCALE).clip(-127, 127).astype(np.int8)
 
 
-def sigmoid(logits: Floats) -> Floats:
-    return (0.5 + np.tanh(logits / 2) / 2).astype(np.float32)
-
-
-@njit(cache=False, fastmath=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@njit(fastmath=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def _run(
     features: Any, targets: Any, weights: Any, spans: Any, standards: Any, first_lane: int, order: Any, state: Any,
     groups: Any, stride: int, rates: Any, dropout: Any, seed: int, scores: Any,

@@ -115,7 +115,7 @@ def fit(out: Path, data: Training, settings: Settings) -> None:
         logits = teacher.head(features) + nn.functional.pad(correction, (0, 1))
         target = torch.cat([targets[index] for index in batch]).to(device)
         total = binary_cross_entropy_with_logits(logits, target, pos_weight=positive, reduction="sum")
-        return total / (len(batch) * lengths.mean())  # a character counts the same in a batch of short sentences
+        return total / float(len(batch) * lengths.mean())  # a character counts the same in any batch
 
     rng = np.random.default_rng(data.seed)
     batches = []

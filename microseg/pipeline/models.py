@@ -18,8 +18,8 @@ from microseg.models.training import Training, Weighted
 from microseg.pipeline.check import check_inputs
 from microseg.pipeline.data import DataSteps
 from microseg.pipeline.recipe import HOMOPHONES, Distillation, ModelSpec, Part
-from microseg.runtime.card import read_card
 from microseg.runtime.protocol import KINDS
+from microseg.store.card import read_card
 from microseg.store.registry import resolve
 
 ADAPTING_SOURCE = "weibo-dev-train"

@@ -11,10 +11,10 @@ from filelock import Timeout
 
 from microseg.pipeline.gate import VERDICT, judge
 from microseg.pipeline.job import Job
-from microseg.runtime.card import SHIPPED, read_card
 from microseg.runtime.protocol import KINDS
 from microseg.store import registry
 from microseg.store.artifacts import Store
+from microseg.store.card import SHIPPED, read_card
 from microseg.store.keys import digest, file_hash
 
 MOST_LISTED = 20  # pairs or sentences in a run's record; the gate's artifact has them all

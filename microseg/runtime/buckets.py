@@ -8,51 +8,57 @@ and a last bit that says whether longer n-grams begin with this one. Keys are no
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 from llvmlite import ir
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from microseg.text.native import instruction, kernel, pointer
+from microseg.text.native import instruction, kernel, pointer, signed, unsigned
 
 LANES = 6
 WAYS = 4
 BUCKET = np.dtype([("weights", np.int8, (WAYS, LANES)), ("tags", np.uint16, WAYS)])
 BUCKET_BYTES, TAGS_OFFSET = 32, 24
-SCALE = 16  # a weight of 1 is this fraction of a logit
+SCALE = 10  # a weight of 1 is this fraction of a logit
 
-MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-EACH_TAG = np.uint64(0x0001_0001_0001_0001)
+MULTIPLIER = unsigned(0x9E3779B97F4A7C15)
+EACH_TAG = unsigned(0x0001_0001_0001_0001)
+
+
+def sigmoid(logits: npt.NDArray[Any]) -> npt.NDArray[np.float32]:
+    probabilities: npt.NDArray[np.float32] = (0.5 + np.tanh(logits / 2) / 2).astype(np.float32)
+    return probabilities
 
 
 @kernel
 def mix(key: Any, salt: Any) -> Any:
     """Hash a uint64, or an array of them. It chains: `mix(mix(seed, a), b)`."""
-    product = (key + np.uint64(salt)) * MULTIPLIER
-    return product ^ (product >> np.uint64(32))
+    product = (key + unsigned(salt)) * MULTIPLIER
+    return product ^ (product >> unsigned(32))
 
 
 @kernel
 def place(hashed: Any, buckets: Any) -> tuple[Any, Any]:
     """The bucket, and the tag with its last bit set."""
-    return (hashed >> np.uint64(32)) * np.uint64(buckets) >> np.uint64(32), hashed & np.uint64(0xFFFF) | np.uint64(1)
+    return (hashed >> unsigned(32)) * unsigned(buckets) >> unsigned(32), hashed & unsigned(0xFFFF) | unsigned(1)
 
 
 @kernel
 def bucket_address(table: int, buckets: int, hashed: Any) -> Any:
-    return table + np.int64(place(hashed, buckets)[0]) * BUCKET_BYTES
+    return table + signed(place(hashed, buckets)[0]) * BUCKET_BYTES
 
 
 @kernel
 def find(table: int, buckets: int, hashed: Any) -> tuple[int, int, int]:
     """The entry's number or -1, its weights in the low six bytes or 0, and 1 where longer n-grams begin with it."""
     bucket, tag = place(hashed, buckets)
-    start = table + np.int64(bucket) * BUCKET_BYTES
+    start = table + signed(bucket) * BUCKET_BYTES
     tags = pointer(start + TAGS_OFFSET, np.uint64)[0]
     differences = (tags | EACH_TAG) ^ (tag * EACH_TAG)
-    way = np.int64(trailing_zeros((differences - EACH_TAG) & ~differences & (EACH_TAG << np.uint64(15)))) >> 4
+    way = signed(trailing_zeros((differences - EACH_TAG) & ~differences & (EACH_TAG << unsigned(15)))) >> 4
     found = (way - WAYS) >> 63  # all ones, or zero
-    extends = np.int64(tags) >> (way * 16 & 63) & found & 1
-    return (np.int64(bucket) * WAYS + way) | ~found, pointer(start + way * LANES, np.int64)[0] & found, extends  # type: ignore[return-value]
+    extends = signed(tags) >> (way * 16 & 63) & found & 1
+    return (signed(bucket) * WAYS + way) | ~found, pointer(start + way * LANES, np.int64)[0] & found, extends
 
 
 @instruction

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import numpy.typing as npt
 
-from microseg.runtime.buckets import SCALE
+from microseg.runtime.buckets import SCALE, sigmoid
 from microseg.runtime.kernel import cut_rows, cut_string
 from microseg.runtime.protocol import Labels, Model
 from microseg.runtime.tables import Tables
@@ -47,9 +47,7 @@ class CompiledModel:
             gaps, flags = np.empty((2, len(text)), np.int16)
             words = cut_string()(self.tables.address, 0, text, address_of(gaps), address_of(flags))
             flags = np.repeat(flags[: len(words)], np.fromiter(map(len, words), np.intp, len(words)))
-            labels.append(
-                Labels(*(0.5 + np.tanh(scores.astype(np.float32) / (2 * SCALE)) / 2 for scores in (gaps, flags)))
-            )
+            labels.append(Labels(sigmoid(gaps / SCALE), sigmoid(flags / SCALE)))
         return labels
 
 

@@ -13,13 +13,13 @@ from microseg.runtime.buckets import LANES, add_weights, bucket_address, find, m
 from microseg.runtime.tables import CHARACTERS, FOLD, NGRAM_BUCKETS, NGRAMS, SHAPE_WEIGHTS
 from microseg.text.buffer import Text
 from microseg.text.characters import CLASS, SPACE
-from microseg.text.native import Pointer, address, kernel, pointer, prefetch
+from microseg.text.native import Pointer, address, kernel, pointer, prefetch, signed, unsigned
 
 LONGEST_NGRAM = 4
 FIRST_LANE = -1
 BLOCK = 1024  # gaps scored at a time
 MOST_ROWS = BLOCK + 8
-LOW_BITS = np.uint64(0x7F7F7F7F7F7F7F7F)
+LOW_BITS = unsigned(0x7F7F7F7F7F7F7F7F)
 ROW = 8  # int16 in a row
 
 
@@ -42,7 +42,7 @@ def shape_at(text: Text, i: int) -> int:
 @kernel
 def ngram_hash(four: Any, size: int) -> Any:
     """Of the first `size` of four folded characters, which are packed into a uint64."""
-    return mix(four << np.uint64(64 - 16 * size) >> np.uint64(64 - 16 * size), size << 45)
+    return mix(four << unsigned(64 - 16 * size) >> unsigned(64 - 16 * size), size << 45)
 
 
 @kernel
@@ -65,10 +65,10 @@ def score_gaps(model: Pointer, text: Text, length: int) -> None:
         if not free:
             first += 8
             continue
-        end = first = first + (np.int64(trailing_zeros(free)) >> 3)
+        end = first = first + (signed(trailing_zeros(free)) >> 3)
         while free and end - first < BLOCK - 8:
             free = _free_gaps(text, end)
-            end += 8 - (np.int64(leading_zeros(free)) >> 3)
+            end += 8 - (signed(leading_zeros(free)) >> 3)
         _score_block(model, text, first, end)
         first = end
 

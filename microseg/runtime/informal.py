@@ -6,7 +6,7 @@ from microseg.runtime.buckets import LANES, find, mix
 from microseg.runtime.tables import SOUNDS, WORD_BUCKETS, WORDS
 from microseg.text.buffer import Text
 from microseg.text.characters import CLASS
-from microseg.text.native import Pointer, kernel, pointer
+from microseg.text.native import Pointer, kernel, pointer, signed, unsigned
 
 FIRST_LANE = -2
 KEYS = WORD, WITH_LEFT, WITH_RIGHT, SOUND, FIRST, LAST, SHAPE = tuple(range(7))
@@ -18,17 +18,17 @@ LONGEST_SHAPE = 5
 def word_keys(model: Pointer, text: Text, start: int, end: int, keys: Pointer) -> None:
     sounds = pointer(model[SOUNDS], np.int16)
     size = end - start if end - start < LONGEST_SHAPE else LONGEST_SHAPE
-    word, sound, shape = np.uint64(WORD << 32), np.uint64(SOUND << 32), np.uint64(SHAPE << 32)
+    word, sound, shape = unsigned(WORD << 32), unsigned(SOUND << 32), unsigned(SHAPE << 32)
     for i in range(start, end):
-        word = mix(word, np.int64(text.folded[i]))
-        sound = mix(sound, np.int64(sounds[text.folded[i]]))
+        word = mix(word, signed(text.folded[i]))
+        sound = mix(sound, signed(sounds[text.folded[i]]))
     for i in range(start, start + size):
         shape = mix(shape, text.traits[i] & CLASS)
     keys[WORD], keys[SOUND], keys[SHAPE] = word, sound, shape
-    keys[WITH_LEFT] = mix(word, WITH_LEFT << 32 | np.int64(text.folded[start - 1]))
-    keys[WITH_RIGHT] = mix(word, WITH_RIGHT << 32 | np.int64(text.folded[end]))
-    keys[FIRST] = mix(np.uint64(text.folded[start]), FIRST << 32 | size << 16)
-    keys[LAST] = mix(np.uint64(text.folded[end - 1]), LAST << 32 | size << 16)
+    keys[WITH_LEFT] = mix(word, WITH_LEFT << 32 | signed(text.folded[start - 1]))
+    keys[WITH_RIGHT] = mix(word, WITH_RIGHT << 32 | signed(text.folded[end]))
+    keys[FIRST] = mix(unsigned(text.folded[start]), FIRST << 32 | size << 16)
+    keys[LAST] = mix(unsigned(text.folded[end - 1]), LAST << 32 | size << 16)
 
 
 @kernel

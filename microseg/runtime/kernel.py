@@ -17,7 +17,7 @@ from microseg.text.buffer import (
     word_list,
 )
 from microseg.text.characters import CUT, FREE
-from microseg.text.native import Pointer, entry, kernel, pointer, release
+from microseg.text.native import Pointer, entry, kernel, pointer, release, signed
 from microseg.text.rules import settle_gaps
 from microseg.text.userwords import keep_user_words
 
@@ -83,7 +83,7 @@ def cut_rows(
         return -1
     text, edges, total = text_at(memory, longest), pointer(offsets, np.int32), 0
     for row in range(rows):
-        length = read_utf8(text, pointer(data, np.uint8), np.int64(edges[row]), np.int64(edges[row + 1]))  # type: ignore[arg-type]
+        length = read_utf8(text, pointer(data, np.uint8), signed(edges[row]), signed(edges[row + 1]))
         count = find_words(model, user_words, text, length)
         pointer(row_starts, np.int32)[row] = total
         for word in range(count):

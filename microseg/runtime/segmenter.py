@@ -69,7 +69,7 @@ class Segmenter:
         return "".join(words)
 
     def cut_column(self, column: Any, threads: int | None = None) -> Any:
-        """A pyarrow array, or a Polars Series or expression, of strings, as lists of words. Uses all cores by default."""
+        """A pyarrow array, Polars Series or expression of strings, as lists of words. Uses all cores by default."""
         from microseg.runtime.columns import map_column
 
         return map_column(column, self._engine, None, threads)
@@ -93,7 +93,7 @@ class Segmenter:
     def _tokens(self, words: list[str], flagged: list[int]) -> list[Token]:
         edges = [0, *accumulate(map(len, words))]
         fields = zip(words, edges, edges[1:], repeat(False), repeat(None))
-        tokens: list[Token] = list(map(tuple.__new__, repeat(Token), fields))  # type: ignore[arg-type]
+        tokens: list[Token] = list(map(tuple.__new__, repeat(Token), fields))
         for index, gloss in self._glosses(words, flagged):
             tokens[index] = Token(words[index], edges[index], edges[index + 1], *gloss)
         return tokens

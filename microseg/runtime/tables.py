@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from microseg.runtime.buckets import BUCKET
-from microseg.runtime.card import damaged
+from microseg.store.card import damaged
 from microseg.text.buffer import SINGLES
 from microseg.text.characters import traits
 from microseg.text.folding import BMP

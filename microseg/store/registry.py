@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from microseg.errors import MicrosegError
-from microseg.runtime.card import CARD, SHIPPED, verify
+from microseg.store.card import CARD, SHIPPED, verify
 from microseg.store.keys import file_hash
 from microseg.store.records import now, read_record, write_record
 

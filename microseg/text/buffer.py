@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 
 from microseg.text.characters import LAST_CODE
-from microseg.text.native import OBJECT, Pointer, address, allocate, instruction, kernel, pointer
+from microseg.text.native import OBJECT, Pointer, address, allocate, instruction, kernel, pointer, signed
 
 PAD = 16  # zeros on both sides, so that looking a little past either end needs no test
 SCRATCH_BYTES = 1 << 16  # for one block of the scorer, or of the user-word search
@@ -79,10 +79,10 @@ def read_utf8(text: Text, data: Pointer, start: int, end: int) -> int:
     """Decode, and note each character's offset. Returns the length."""
     length = 0
     while start < end:
-        first = np.int64(data[start])
+        first = signed(data[start])
         text.offsets[length] = start
         if first >> 4 == 0xE and start + 2 < end:
-            code = (first & 0xF) << 12 | (np.int64(data[start + 1]) & 0x3F) << 6 | np.int64(data[start + 2]) & 0x3F
+            code = (first & 0xF) << 12 | (signed(data[start + 1]) & 0x3F) << 6 | signed(data[start + 2]) & 0x3F
             start += 3
         elif first < 0x80:
             code = first
@@ -92,7 +92,7 @@ def read_utf8(text: Text, data: Pointer, start: int, end: int) -> int:
             code = first & (0x7 if first >= 0xF0 else 0x1F)
             start += 1
             while start < stop and start < end:
-                code = code << 6 | np.int64(data[start]) & 0x3F
+                code = code << 6 | signed(data[start]) & 0x3F
                 start += 1
             code = code if code < LAST_CODE else LAST_CODE
         text.codes[length] = code

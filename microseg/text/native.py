@@ -6,6 +6,7 @@ pointer needs no reference count and no test for a negative index. Whoever passe
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
@@ -22,6 +23,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 OBJECT = types.Object(object)  # a Python object, passed as it is
 ARGUMENT_TYPES = {int: types.intp, str: OBJECT}
+
+# Casts. numba widens unsigned numbers to uint64, and mixes that with int64 as a float, so kernels cast early.
+signed: Callable[[Any], int] = cast(Any, np.int64)
+unsigned: Callable[[Any], Any] = np.uint64
 
 allocate = types.ExternalFunction("PyMem_RawMalloc", types.intp(types.intp))
 release = types.ExternalFunction("PyMem_RawFree", types.void(types.intp))
@@ -110,10 +115,8 @@ def entry(*, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
         @cache
         def compiled() -> F:
             dispatcher = njit(nogil=nogil, **OPTIONS)(function)
-            try:
+            with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder can be written
                 dispatcher._cache = _KernelCache(function)
-            except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
-                pass
             kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
             with _compiling:
                 return cast(F, dispatcher.compile(tuple(ARGUMENT_TYPES[kind] for kind in kinds)))

@@ -142,7 +142,7 @@ def _find_number(text: Text, at: int, floor: int) -> tuple[int, int]:
             break
         may_group = is_group
         end = stop
-    end += code == PERCENT or code == PERMILLE  # noqa: SIM109
+    end += (code == PERCENT) | (code == PERMILLE)
     return (start, end) if end > at else (at, at)
 
 
@@ -164,7 +164,7 @@ def _join_or_cut(text: Text, at: int) -> None:
 
 @kernel
 def _join_name(text: Text, dot: int) -> None:
-    """Join a middle dot to its neighbours, and them to all that surely belongs to the name. The model finds the rest."""
+    """Join a middle dot to its neighbours, and them to all that is surely of the name. The model finds the rest."""
     text.gaps[dot] = text.gaps[dot + 1] = AT_DOT
     start, end, reach = dot - 1, dot + 2, dot + 2
     while dot - start < LONGEST_NAME_PART and text.traits[start - 1] & (NAME | CLASS) == NAME | HAN:

@@ -9,7 +9,7 @@ from microseg.errors import MicrosegError
 from microseg.text.buffer import Text
 from microseg.text.characters import CUT, JOIN, LAST_CODE
 from microseg.text.folding import code_points
-from microseg.text.native import Pointer, address, address_of, entry, kernel, pointer, prefetch
+from microseg.text.native import Pointer, address, address_of, entry, kernel, pointer, prefetch, signed, unsigned
 
 LONGEST_WORD = 255
 BLOCK = 2048  # characters searched at a time
@@ -19,7 +19,7 @@ BLOCK = 2048  # characters searched at a time
 # 64-bit hash of a word.
 SINGLES, FILTER = 16, 16 + LAST_CODE + 1
 IS_WORD, IS_PREFIX = 0x01, 0x10
-MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+MULTIPLIER = unsigned(0x9E3779B97F4A7C15)
 
 
 class UserWords:
@@ -67,8 +67,8 @@ def checked_words(words: Iterable[str]) -> tuple[str, ...]:
 @kernel
 def _extend(prefix: int, code: int) -> Any:
     """A prefix of one character is its code point, shifted clear of the next."""
-    mixed = np.uint64(prefix + code + 1) * MULTIPLIER
-    return np.int64(mixed ^ (mixed >> np.uint64(29)))
+    mixed = unsigned(prefix + code + 1) * MULTIPLIER
+    return signed(mixed ^ (mixed >> unsigned(29)))
 
 
 @kernel

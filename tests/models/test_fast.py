@@ -14,9 +14,9 @@ from microseg.models.label import label
 from microseg.models.train import train
 from microseg.models.training import Training, Weighted
 from microseg.runtime.buckets import LANES, SCALE
-from microseg.runtime.card import SHIPPED
 from microseg.runtime.gaps import FIRST_LANE
 from microseg.runtime.loading import shared_model
+from microseg.store.card import SHIPPED
 from microseg.text.characters import FREE
 
 LINES = [

@@ -9,10 +9,10 @@ from microseg.errors import MicrosegError
 from microseg.pipeline.must_hold import broken_cases, read_cases
 from microseg.pipeline.promotion import promote_if_no_worse, retraining_turn
 from microseg.pipeline.summary import gate_lines
-from microseg.runtime.card import SHIPPED, read_card, write_card
 from microseg.runtime.glossary import Glossary
 from microseg.runtime.segmenter import Segmenter
 from microseg.store import registry
+from microseg.store.card import SHIPPED, read_card, write_card
 
 
 @pytest.fixture

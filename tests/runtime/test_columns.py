@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import microseg
 from microseg.runtime import columns
-from microseg.runtime.card import SHIPPED
 from microseg.runtime.engines import GeneralEngine
 from microseg.runtime.loading import load_model
+from microseg.store.card import SHIPPED
 from microseg.text.userwords import UserWords
 
 POSTS = ["我那个是神马玩意", None, "", "café 𠮷👍🏽 t.cn/a", "神马", "木有钱了\0", "今天天气真不错我们一起去公园散步吧"]

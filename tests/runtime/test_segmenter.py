@@ -20,10 +20,10 @@ from microseg.corpus.schema import corpus_table
 from microseg.corpus.sources import source_files
 from microseg.evaluate.metrics import score
 from microseg.evaluate.stage import predict
-from microseg.runtime.card import SHIPPED
 from microseg.runtime.engines import GeneralEngine
 from microseg.runtime.loading import load_model
 from microseg.runtime.protocol import Labels
+from microseg.store.card import SHIPPED
 from microseg.text.userwords import UserWords
 
 PIECES = [

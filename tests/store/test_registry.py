@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from microseg.cli.main import app
 from microseg.errors import MicrosegError
-from microseg.runtime.card import SHIPPED, verify, write_card
 from microseg.store import registry
+from microseg.store.card import SHIPPED, verify, write_card
 from microseg.store.runs import Run, Stage, read_runs, write_run
 
 

@@ -9,7 +9,7 @@ from microseg.store.keys import file_hash, folder_hashes
 
 FORMAT = 1
 CARD = "model.json"
-SHIPPED = Path(__file__).with_name("shipped")
+SHIPPED = Path(__file__).parents[1] / "runtime" / "shipped"
 
 
 class Card(NamedTuple):
