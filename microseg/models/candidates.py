@@ -7,16 +7,19 @@ import polars as pl
 
 from microseg.corpus.lexicon import lexicon
 from microseg.models.entries import Hashes, look_up, tally
-from microseg.models.features import SIZES, Reading, read
+from microseg.models.features import SIZES, Reading, context_keys, read
 from microseg.models.linear import Floats, Ints
 from microseg.runtime.gaps import ngram_hash
-from microseg.runtime.informal import FIRST, KEYS, LAST, SHAPE, SOUND, WORD
+from microseg.runtime.informal import KEYS, WORD
 from microseg.runtime.tables import Array, Tables
 
 # An entry is worth about its number of uses. A longer n-gram that is no word adds little to its bigrams.
 AS_NGRAM = {2: 1.0, 3: 0.25, 4: 0.05}
 AS_WORD, AS_INFORMAL = 2.0, 20.0
 LEAST_WORTH = 1.2
+AS_IDIOM = 4.0  # beside its count: an idiom is rare, but is always one word
+FEW_USES = 40
+SLANG_BAND, ORDINARY_BAND = -1, -2  # for dictionary forms, in place of a band of frequency
 
 
 def spelled(tables: Tables, words: Sequence[str]) -> tuple[Hashes, Hashes]:
@@ -30,11 +33,12 @@ def spelled(tables: Tables, words: Sequence[str]) -> tuple[Hashes, Hashes]:
 def known_words(tables: Tables, pairs: pl.DataFrame, use_lexicon: bool) -> pl.DataFrame:
     """The lexicon and the dictionary: four, word_hash, size, worth, and two group numbers."""
     words = lexicon() if use_lexicon else lexicon().clear()
-    standard = words.select(
-        "word", "tag", band=pl.col("count").log(3).cast(pl.Int64), worth=1 + pl.col("count").log10() / 2
-    )
+    worth = 0.9 + pl.col("count").log10() + AS_IDIOM * (pl.col("tag") == "i")
+    standard = words.select("word", "tag", band=pl.col("count").log(3).cast(pl.Int64), worth=worth)
     forms = pairs.select(
-        word="informal", tag=pl.format("informal {}", "ordinary"), band=-1 - pl.col("ordinary").cast(pl.Int64)
+        word="informal",
+        tag=pl.format("informal {}", "ordinary"),
+        band=pl.when("ordinary").then(ORDINARY_BAND).otherwise(SLANG_BAND),
     )
     table = pl.concat([standard, forms.with_columns(worth=AS_INFORMAL)], how="vertical_relaxed")
     fours, hashes = spelled(tables, table["word"].to_list())
@@ -76,22 +80,24 @@ def _has_text(fours: Hashes, size: int) -> Array:
     return (chars[:, 1 : size - 1] > 0).all(1) & (fours.astype(np.uint32) > 0)
 
 
-def word_candidates(keys: Hashes, informal: Floats, weights: Floats, known: pl.DataFrame) -> pl.DataFrame:
-    """hash, worth, extends. A word's context matters only if the word is sometimes informal, and sometimes not."""
-    words = pl.DataFrame({"word": keys[:, WORD], "informal": informal}).select(
-        is_mixed=((pl.col("informal").max() > 0.5) & (pl.col("informal").min() < 0.5)).over("word")
-    )
-    as_informal = weights * (1 + AS_INFORMAL * informal)
-    tables = []
-    for key in KEYS:
-        if key == WORD:
-            hashes = np.concatenate([keys[:, key], known["word_hash"].to_numpy()])
-            tables.append(tally(hashes, np.concatenate([as_informal, known["worth"].to_numpy() / 2])))
-        elif key in (SOUND, FIRST, LAST, SHAPE):
-            tables.append(tally(keys[:, key], weights * (0.2 + 2 * informal)))
-        else:
-            tables.append(tally(keys[:, key], weights * (0.3 + 3 * informal) * words["is_mixed"].to_numpy()))
-    return pl.concat(tables).filter(pl.col("worth") >= LEAST_WORTH).with_columns(extends=False)
+def word_candidates(
+    reading: Reading, starts: Array, informal: Floats, weights: Floats, known: pl.DataFrame
+) -> pl.DataFrame:
+    """hash, worth, extends. A word gets keys with its context only if it is sometimes informal, and sometimes not."""
+    uses = pl.DataFrame({"word": reading.keys[:, WORD], "informal": informal > 0.5})
+    uses = uses.select(mixed=pl.col("informal").n_unique().over("word") > 1, alike=pl.len().over("word", "informal"))
+    mixed = np.flatnonzero(uses["mixed"].to_numpy() & (weights > 0))
+    # Each use of a rare sense is worth an entry; of 的, only the contexts that recur.
+    rarity = np.minimum(1, FEW_USES / uses["alike"].to_numpy()[mixed]) ** 0.7
+    keys = context_keys(reading, starts, mixed)
+    hashes = np.concatenate([reading.keys[:, WORD], known["word_hash"].to_numpy()])
+    tables = [
+        tally(hashes, np.concatenate([weights * (1 + AS_INFORMAL * informal), known["worth"].to_numpy() / 2])),
+        tally(keys.ravel(), np.repeat(weights[mixed] * rarity, keys.shape[1])),
+        *(tally(reading.keys[:, key], weights * (0.2 + 2 * informal)) for key in KEYS if key != WORD),
+    ]
+    extends = pl.col("hash").is_in(pl.Series(np.unique(reading.keys[mixed, WORD])).implode())
+    return pl.concat(tables).filter(pl.col("worth") >= LEAST_WORTH).with_columns(extends=extends)
 
 
 def groups_of(table: Array, hashes: Hashes, known: pl.DataFrame) -> Ints:

@@ -7,9 +7,9 @@ import polars as pl
 from pydantic import Field
 from pypinyin import lazy_pinyin
 
-from microseg.models.candidates import groups_of, known_words, ngram_candidates, word_candidates
+from microseg.models.candidates import ORDINARY_BAND, groups_of, known_words, ngram_candidates, word_candidates
 from microseg.models.entries import extend_table, fill_table, look_up
-from microseg.models.features import FIRST_NGRAM, SIZES, Reading, gap_features, read
+from microseg.models.features import FIRST_NGRAM, SIZES, Reading, gap_features, read, word_features
 from microseg.models.lessons import Lessons, gather_lessons
 from microseg.models.linear import Examples, Floats, Linear
 from microseg.models.losses import write_losses
@@ -25,20 +25,20 @@ from microseg.text.characters import FREE
 from microseg.text.folding import BMP, fold_table
 
 # For each template: the next character, the shape, and n-grams of two, three and four characters.
-GAP_DROPOUT = np.array([0, 0, 0.03, 0.1, 0.1], np.float32)
 GAP_TUNING = np.array([0.02, 0.02, 4, 4, 4], np.float32)  # from a base, what is general hardly moves
-# For each key: the word, with the character on its left and right, its sound, its first and last character, its shape.
-WORD_DROPOUT = np.array([0, 0.1, 0.1, 0.05, 0, 0, 0], np.float32)
-WORD_TUNING = np.array([6, 3, 3, 0.02, 0.02, 0.02, 0.02], np.float32)
+# For each key: the word, its sound, its first and last character, its shape, and then its context.
+WORD_DROPOUT = np.array([0.05, 0.05, 0, 0, 0, *[0.2] * informal.CONTEXT_COUNT], np.float32)
+WORD_TUNING = np.array([10, 0.02, 0.02, 0.02, 0.02, *[1] * informal.CONTEXT_COUNT], np.float32)
 
 
 class Settings(Frozen):
     epochs: int = Field(4, ge=1)
     learning_rate: float = Field(0.25, gt=0)
-    ngram_buckets: int = Field(250_000, ge=1, le=1 << 24)  # of 32 bytes and four entries
-    word_buckets: int = Field(60_000, ge=1, le=1 << 24)
+    ngram_buckets: int = Field(280_000, ge=1, le=1 << 24)  # of 32 bytes and four entries
+    word_buckets: int = Field(70_000, ge=1, le=1 << 24)
     lexicon: bool = True
     informal_weight: float = Field(2.0, gt=0)  # of an informal word against a formal one, in the loss
+    caution: float = Field(1.2, ge=0)  # logits against flagging a dictionary form that is also an ordinary word
     answer_weight: float = Field(5.0, gt=0)
     rehearse: tuple[str, ...] = ()  # with a base: sources that teach only the pairs that are new to it
 
@@ -92,7 +92,7 @@ def _fit_gaps(
     examples = Examples(
         gap_features(reading, table), lessons.boundary, weights, lessons.spans, lessons.standards, gaps.FIRST_LANE
     )
-    losses = _learn(model, examples, lessons.rehearsed, GAP_TUNING, GAP_DROPOUT, data, settings, "gaps")
+    losses = _learn(model, examples, lessons.rehearsed, GAP_TUNING, 0 * GAP_TUNING, data, settings, "gaps")
 
     compiled = model.compiled()
     table["weights"] = compiled[FIRST_NGRAM:].reshape(table["weights"].shape)
@@ -112,15 +112,17 @@ def _fit_words(
     targets = (np.add.reduceat(lessons.informal, starts) / np.diff(starts, append=len(lessons.text))).astype(np.float32)
     weights = lessons.word_weights[starts]
     rehearsed = lessons.rehearsed[starts] | (lessons.rehearsed[np.minimum(starts + 1, starts[-1])] & (targets == 0))
-    candidates = word_candidates(reading.keys, targets, weights * ~rehearsed, known)
+    candidates = word_candidates(reading, starts, targets, weights * ~rehearsed, known)
     table = _table(tables.arrays["words"], candidates, settings.word_buckets, data)
     start = table["weights"].reshape(-1, LANES) / np.float32(SCALE)
     model = Linear(start, groups_of(table, known["word_hash"].to_numpy(), known))
-    features = np.where(weights[:, None] > 0, look_up(table, reading.keys)[0], -1)
+    features = word_features(reading, starts, np.flatnonzero(weights), table)
     weights = weights * (1 + (settings.informal_weight - 1) * targets * ~rehearsed)
     spans = np.searchsorted(starts, lessons.spans)
     examples = Examples(features, targets, weights, spans, np.zeros_like(lessons.standards), informal.FIRST_LANE)
     _learn(model, examples, rehearsed, WORD_TUNING, WORD_DROPOUT, data, settings, "informal words")
+    ordinary = np.unique(look_up(table, known.filter(band=ORDINARY_BAND)["word_hash"].to_numpy())[0])
+    model.weights[ordinary[ordinary >= 0], -informal.FIRST_LANE] -= settings.caution
     table["weights"] = model.compiled().reshape(table["weights"].shape)
     return table
 

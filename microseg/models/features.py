@@ -8,7 +8,15 @@ import numpy.typing as npt
 from microseg.models.entries import Hashes, look_up
 from microseg.models.linear import Ints
 from microseg.runtime.gaps import LONGEST_NGRAM, fold_text, four_at, ngram_hash, shape_at
-from microseg.runtime.informal import KEY_COUNT, word_keys
+from microseg.runtime.informal import (
+    CONTEXT_COUNT,
+    CONTEXT_OFFSETS,
+    CONTEXT_SALTS,
+    KEY_COUNT,
+    WORD,
+    context_key,
+    word_keys,
+)
 from microseg.runtime.tables import SHAPES, TRAITS, Array, Tables
 from microseg.text.buffer import allocate_text, read_string, text_at
 from microseg.text.characters import CLASS
@@ -50,6 +58,22 @@ def gap_features(reading: Reading, ngrams: Array) -> Ints:
         entries, extends = look_up(ngrams, ngram_hash(reading.fours[waiting], size))
         features[waiting, size] = np.where(entries < 0, -1, entries + FIRST_NGRAM)
         waiting = waiting[extends]
+    return features
+
+
+def context_keys(reading: Reading, starts: Array, words: Array) -> Hashes:
+    """[words, CONTEXT_COUNT], for the words with these numbers, none of which is in a margin."""
+    at = np.where(CONTEXT_OFFSETS < 0, starts[words, None], starts[words + 1, None]) + CONTEXT_OFFSETS
+    keys: Hashes = context_key(reading.keys[words, WORD, None], CONTEXT_SALTS, reading.fours[at].astype(np.uint16))
+    return keys
+
+
+def word_features(reading: Reading, starts: Array, words: Array, table: Array) -> Ints:
+    """[all words, KEY_COUNT + CONTEXT_COUNT], filled in for the words with these numbers."""
+    features = np.full((len(starts), KEY_COUNT + CONTEXT_COUNT), -1, np.int32)
+    features[words, :KEY_COUNT], extends = look_up(table, reading.keys[words])
+    mixed = words[extends[:, WORD]]
+    features[mixed, KEY_COUNT:] = look_up(table, context_keys(reading, starts, mixed))[0]
     return features
 
 

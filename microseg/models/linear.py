@@ -36,7 +36,8 @@ class Linear:
         self.groups = np.where(groups < 0, -1, groups + self.count).astype(np.int32)  # [features, any number]
         self.stride = self.count + int(groups.max(initial=-1)) + 1
         self.state = np.zeros((self.stride * standards, 2, 8), np.float32)  # weights, and summed squared gradients
-        self.state[: self.count, 0, :LANES] = start
+        self.weights = self.state[: self.count, 0, :LANES]  # each feature's own
+        self.weights[:] = start
 
     def learn(
         self, examples: Examples, order: npt.NDArray[np.intp], rates: Floats, dropout: Floats, seed: int
@@ -54,7 +55,7 @@ class Linear:
 
     def compiled(self) -> npt.NDArray[np.int8]:
         """[features, LANES]: with the groups added in, as the kernel's integers."""
-        weights = self.state[: self.count, 0, :LANES].copy()
+        weights = self.weights.copy()
         for group in self.groups.T:
             weights[group >= 0] += self.state[group[group >= 0], 0, :LANES]
         return np.rint(weights * SCALE).clip(-127, 127).astype(np.int8)
@@ -77,9 +78,10 @@ def _run(
         for position in range(start - first_lane, end):
             for template in range(features.shape[1]):
                 feature = features[position, template]
-                if feature < 0 or (dropout[template] > 0 and np.random.random() < dropout[template]):
+                if feature < 0:
                     continue
-                for member in range(groups.shape[1] + 1):
+                is_dropped = dropout[template] > 0 and np.random.random() < dropout[template]  # its groups stay
+                for member in range(int(is_dropped), groups.shape[1] + 1):
                     row = feature if member == 0 else groups[feature, member - 1]
                     for copy in range(0 if row < 0 else 2 if standards[sentence] else 1):
                         rows[count] = row + copy * standards[sentence] * stride

@@ -149,7 +149,7 @@ class ModelSteps(DataSteps):
                 floor=spec.floor,
                 seed=self.recipe.seed,
             )
-            corpora.append(Weighted(path=folder / "corpus.parquet", standard=spec.standard))
+            corpora.append(Weighted(path=folder / "corpus.parquet"))
         return tuple(corpora)
 
     def _part(self, part: Part, dictionary: str) -> Weighted:

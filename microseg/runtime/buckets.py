@@ -1,7 +1,7 @@
 """A hash table in which one cache line answers a look-up, with no branch.
 
 A bucket has 32 bytes: four entries of six int8 weights, then their four 16-bit tags. A tag is 15 bits of the key's hash
-and a last bit that says whether longer n-grams begin with this one. Keys are not stored, so about one absent key in
+and a last bit that says whether longer keys begin with this one. Keys are not stored, so about one absent key in
 8,000 is taken for a present one; training uses the same look-up, and so allows for that.
 """
 

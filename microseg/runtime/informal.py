@@ -1,5 +1,7 @@
 """Scoring each word as informal. The row of word i speaks to words i - 2 to i + 3."""
 
+from typing import Any
+
 import numpy as np
 
 from microseg.runtime.buckets import LANES, find, mix
@@ -9,9 +11,15 @@ from microseg.text.characters import CLASS
 from microseg.text.native import Pointer, kernel, pointer, signed, unsigned
 
 FIRST_LANE = -2
-KEYS = WORD, WITH_LEFT, WITH_RIGHT, SOUND, FIRST, LAST, SHAPE = tuple(range(7))
+KEYS = WORD, SOUND, FIRST, LAST, SHAPE = tuple(range(5))
 KEY_COUNT = len(KEYS)
 LONGEST_SHAPE = 5
+
+# A word that is only sometimes informal also has a key with each of these characters: the one on its left and the one
+# on its right, and then any within four, wherever it stands. An offset counts back from its start, or on from its end.
+CONTEXT_OFFSETS = np.array([-1, 0, -4, -3, -2, -1, 0, 1, 2, 3])
+CONTEXT_SALTS = np.array([1, 2, 3, 3, 3, 3, 3, 3, 3, 3]) << 32
+CONTEXT_COUNT = len(CONTEXT_OFFSETS)
 
 
 @kernel
@@ -25,10 +33,13 @@ def word_keys(model: Pointer, text: Text, start: int, end: int, keys: Pointer) -
     for i in range(start, start + size):
         shape = mix(shape, text.traits[i] & CLASS)
     keys[WORD], keys[SOUND], keys[SHAPE] = word, sound, shape
-    keys[WITH_LEFT] = mix(word, WITH_LEFT << 32 | signed(text.folded[start - 1]))
-    keys[WITH_RIGHT] = mix(word, WITH_RIGHT << 32 | signed(text.folded[end]))
     keys[FIRST] = mix(unsigned(text.folded[start]), FIRST << 32 | size << 16)
     keys[LAST] = mix(unsigned(text.folded[end - 1]), LAST << 32 | size << 16)
+
+
+@kernel
+def context_key(word: Any, salt: Any, character: Any) -> Any:
+    return mix(word, salt | character)
 
 
 @kernel
@@ -38,8 +49,15 @@ def score_words(model: Pointer, text: Text, count: int) -> None:
     for word in range(FIRST_LANE, count + LANES):
         text.scores[word] = 0
     for word in range(count):
-        word_keys(model, text, text.starts[word], text.starts[word + 1], keys)
-        for key in range(KEY_COUNT if text.folded[text.starts[word]] else 0):
-            _, weights, _ = find(model[WORDS], model[WORD_BUCKETS], keys[key])
+        start, end = text.starts[word], text.starts[word + 1]
+        word_keys(model, text, start, end, keys)
+        key, used = 0, KEY_COUNT if text.folded[start] else 0
+        while key < used:
+            _, weights, has_context = find(model[WORDS], model[WORD_BUCKETS], keys[key])
             for lane in range(LANES):
                 text.scores[word + FIRST_LANE + lane] += np.int8(weights >> 8 * lane)
+            for index in range(CONTEXT_COUNT if key == WORD and has_context else 0):
+                at = CONTEXT_OFFSETS[index] + (start if CONTEXT_OFFSETS[index] < 0 else end)
+                keys[used] = context_key(keys[WORD], CONTEXT_SALTS[index], signed(text.folded[at]))
+                used += 1
+            key += 1
