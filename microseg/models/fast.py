@@ -9,7 +9,7 @@ from pypinyin import lazy_pinyin
 
 from microseg.models.candidates import ORDINARY_BAND, groups_of, known_words, ngram_candidates, word_candidates
 from microseg.models.entries import extend_table, fill_table, look_up
-from microseg.models.features import FIRST_NGRAM, SIZES, Reading, gap_features, read, word_features
+from microseg.models.features import FIRST_NGRAM, SIZES, gap_features, read, word_features
 from microseg.models.lessons import Lessons, gather_lessons
 from microseg.models.linear import Examples, Floats, Linear
 from microseg.models.losses import write_losses
@@ -22,7 +22,7 @@ from microseg.runtime.glossary import Glossary
 from microseg.runtime.tables import DIRECT, HASHED, Array, Tables
 from microseg.settings import Frozen
 from microseg.text.characters import FREE
-from microseg.text.folding import BMP, fold_table
+from microseg.text.folding import BMP, fold, fold_table
 
 # For each template: the next character, the shape, and n-grams of two, three and four characters.
 GAP_TUNING = np.array([0.02, 0.02, 4, 4, 4], np.float32)  # from a base, what is general hardly moves
@@ -34,6 +34,8 @@ WORD_TUNING = np.array([10, 0.02, 0.02, 0.02, 0.02, *[1] * informal.CONTEXT_COUN
 class Settings(Frozen):
     epochs: int = Field(4, ge=1)
     learning_rate: float = Field(0.25, gt=0)
+    word_epochs: int = Field(4, ge=1)  # the two above are for gaps, and these for informal words
+    word_rate: float = Field(0.25, gt=0)
     ngram_buckets: int = Field(280_000, ge=1, le=1 << 24)  # of 32 bytes and four entries
     word_buckets: int = Field(70_000, ge=1, le=1 << 24)
     lexicon: bool = True
@@ -41,18 +43,24 @@ class Settings(Frozen):
     caution: float = Field(1.2, ge=0)  # logits against flagging a dictionary form that is also an ordinary word
     answer_weight: float = Field(5.0, gt=0)
     rehearse: tuple[str, ...] = ()  # with a base: sources that teach only the pairs that are new to it
+    reteach: tuple[str, ...] = ()  # ...and the pairs of these kinds, but for ordinary words
 
 
 def fit(out: Path, data: Training, settings: Settings) -> None:
     tables = Tables.load(data.base) if data.base else _blank()
-    listed = Glossary.load(data.base).listed if data.base else {}
-    lessons = gather_lessons(data, settings.answer_weight, settings.rehearse if data.base else (), listed)
     pairs = pl.read_parquet(data.pairs) if data.pairs else pl.DataFrame(schema={"informal": str, "ordinary": bool})
+    listed = set(Glossary.load(data.base).listed) if data.base else set()
+    if settings.reteach:
+        listed -= set(map(fold, pairs.filter(~pl.col("ordinary"), pl.col("kind").is_in(settings.reteach))["informal"]))
     known = known_words(tables, pairs.clear() if data.base else pairs, settings.lexicon and not data.base)
-    starts = np.flatnonzero((lessons.boundary > 0.5) | (lessons.word_weights == 0))
-    reading = read(tables, lessons.text, starts)
-    arrays, losses = _fit_gaps(tables, lessons, reading, known, data, settings)
-    arrays["words"] = _fit_words(tables, lessons, reading, starts, known, data, settings)
+
+    def lessons(data: Training) -> Lessons:
+        return gather_lessons(data, settings.answer_weight, settings.rehearse if data.base else (), listed)
+
+    arrays, losses = _fit_gaps(tables, lessons(data), known, data, settings)
+    natural = data.model_copy(update={"labels": tuple(labels for labels in data.labels if not labels.varied)})
+    for_words = settings.model_copy(update={"epochs": settings.word_epochs, "learning_rate": settings.word_rate})
+    arrays["words"] = _fit_words(tables, lessons(natural), known, data, for_words)
     Tables(tables.arrays | arrays).save(out)
     write_losses(out, losses)
 
@@ -73,8 +81,9 @@ def _blank() -> Tables:
 
 
 def _fit_gaps(
-    tables: Tables, lessons: Lessons, reading: Reading, known: pl.DataFrame, data: Training, settings: Settings
+    tables: Tables, lessons: Lessons, known: pl.DataFrame, data: Training, settings: Settings
 ) -> tuple[dict[str, Array], list[float]]:
+    reading = read(tables, lessons.text)
     taught = np.where(lessons.rehearsed, 0, lessons.weights)
     around = np.maximum.reduce([np.roll(taught, -offset) for offset in range(3)])
     candidates = ngram_candidates(reading, lessons.boundary, lessons.informal, around, known)
@@ -100,15 +109,9 @@ def _fit_gaps(
     return {"characters": packed[:BMP], "shapes": packed[BMP:], "ngrams": table}, losses
 
 
-def _fit_words(
-    tables: Tables,
-    lessons: Lessons,
-    reading: Reading,
-    starts: Array,
-    known: pl.DataFrame,
-    data: Training,
-    settings: Settings,
-) -> Array:
+def _fit_words(tables: Tables, lessons: Lessons, known: pl.DataFrame, data: Training, settings: Settings) -> Array:
+    starts = np.flatnonzero((lessons.boundary > 0.5) | (lessons.word_weights == 0))
+    reading = read(tables, lessons.text, starts)
     targets = (np.add.reduceat(lessons.informal, starts) / np.diff(starts, append=len(lessons.text))).astype(np.float32)
     weights = lessons.word_weights[starts]
     rehearsed = lessons.rehearsed[starts] | (lessons.rehearsed[np.minimum(starts + 1, starts[-1])] & (targets == 0))

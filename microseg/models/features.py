@@ -85,7 +85,7 @@ def _read(tables: int, string: str, length: int, edges: int, words: int, outputs
         text = text_at(memory, length)
         read_string(text, string, length)
         settle_gaps(text, length, pointer(model[TRAITS], np.int16))
-        fold_text(model, text, length)
+        fold_text(model, text, -1, length + LONGEST_NGRAM)
         for i in range(length):
             pointer(out[0], np.uint64)[i] = four_at(text, i)
             pointer(out[1], np.int16)[i] = shape_at(text, i)

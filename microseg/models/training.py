@@ -15,6 +15,7 @@ class Weighted(Frozen):
     path: Path
     weight: float = 1.0
     standard: str = ""  # names the word standard of a corpus that differs from the one to be predicted
+    varied: bool = False  # a teacher's labels for text with words swapped at random, which teach boundaries only
 
 
 class Training(Frozen):

@@ -194,7 +194,7 @@ class ModelSteps(DataSteps):
                 seed=self.recipe.seed,
             )
             varied = labelled(f"{name}-varied", copies / "text.parquet")
-            return [Weighted(path=labels), Weighted(path=varied, weight=distil.copy_weight)]
+            return [Weighted(path=labels), Weighted(path=varied, weight=distil.copy_weight, varied=True)]
 
         shards = self.runner.each(lambda shard: shard_and_copies(*shard), product(distil.raw, range(distil.shards)))
         return tuple(table for tables in shards for table in tables)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
@@ -11,12 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from microseg.errors import MicrosegError
-from microseg.runtime.engines import Engine
+from microseg.runtime.engines import Engine, Rows
+from microseg.runtime.views import as_views
 
 Gloss = Callable[[str, str, str], tuple[bool, str | None]]
 
-PIECE_BYTES = 1 << 19  # a thread's share at a time: small enough for its output to stay in the cache
-LONGEST_ROW_BYTES = 1 << 30
+PIECE_BYTES = 1 << 18  # a thread's share at a time
+LONGEST_ROW_BYTES = 10**9  # and the size of a section, so that one with its last row fits int32 offsets
 WORD = pa.struct({"text": pa.string(), "informal": pa.bool_(), "formal": pa.string()})
 
 
@@ -26,37 +27,33 @@ def map_column(column: Any, engine: Engine, gloss: Gloss | None, threads: int | 
         raise ValueError(f"threads must be at least 1, not {threads}")
     kind = pa.list_(WORD if gloss else pa.string())
     polars = sys.modules.get("polars")
-
-    def pieces(arrow: Any, finish: Callable[[Any], Any]) -> list[Any]:
-        chunks = arrow.chunks if isinstance(arrow, pa.ChunkedArray) else [arrow]
-        _require_text(arrow.type)
-        work = [piece for chunk in chunks for piece in _pieces(chunk)]
-
-        def cut(piece: Any) -> Any:
-            return finish(_cut_piece(piece, engine, gloss))
-
-        if len(work) < 2 or (workers := threads or _cores()) == 1:
-            return [cut(piece) for piece in work] or [finish(pa.array([], kind))]
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(cut, work))
-
-    if isinstance(column, pa.ChunkedArray | pa.Array):
-        result = pa.chunked_array(pieces(column, lambda lists: lists), kind)
-        if isinstance(column, pa.ChunkedArray) or result.nbytes >= 2**31:
-            return result
-        return result.chunk(0) if result.num_chunks == 1 else result.combine_chunks()
-    if polars and isinstance(column, polars.Series):
-        arrow = pa.chunked_array(
-            [chunk.to_arrow(compat_level=polars.CompatLevel.newest()) for chunk in column.get_chunks()]
-        )
-        return polars.concat(pieces(arrow, lambda lists: polars.Series(column.name, lists)), rechunk=False)
     if polars and isinstance(column, polars.Expr):
         dtype = polars.Series(pa.array([], kind)).dtype
         return column.map_batches(lambda series: map_column(series, engine, gloss, threads), dtype, is_elementwise=True)
-    raise TypeError(
-        f"expected a pyarrow array, or a Polars Series or expression, not {type(column).__name__}; "
-        "for a list or a pandas column, pass pyarrow.array(texts)"
-    )
+    if polars and isinstance(column, polars.Series):
+        chunks = [chunk.to_arrow(compat_level=polars.CompatLevel.newest()) for chunk in column.get_chunks()]
+        pieces = [piece for chunk in chunks for piece in _pieces(chunk, PIECE_BYTES)]
+        lists = _each(lambda piece: _cut(piece, engine, gloss, 1, views=True), pieces, threads)
+        return polars.concat(
+            [polars.Series(column.name, each) for each in lists or [pa.array([], kind)]], rechunk=False
+        )
+    if not isinstance(column, pa.ChunkedArray | pa.Array):
+        raise TypeError(
+            f"expected a pyarrow array, or a Polars Series or expression, not {type(column).__name__}; "
+            "for a list or a pandas column, pass pyarrow.array(texts)"
+        )
+    if isinstance(column, pa.ChunkedArray):
+        pieces = [piece for chunk in column.chunks for piece in _pieces(chunk, PIECE_BYTES)]
+        return pa.chunked_array(_each(lambda piece: _cut(piece, engine, gloss, 1), pieces, threads), kind)
+    lists = [_cut(section, engine, gloss, threads) for section in _pieces(column, LONGEST_ROW_BYTES)]
+    return pa.chunked_array(lists) if len(lists) > 1 else lists[0] if lists else pa.array([], kind)
+
+
+def _each(function: Callable[[Any], Any], items: Sequence[Any], threads: int | None) -> list[Any]:
+    if len(items) < 2 or (workers := threads or _cores()) == 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(function, items))
 
 
 def _cores() -> int:
@@ -69,8 +66,9 @@ def _require_text(kind: Any) -> None:
         raise TypeError(f"expected a column of strings, not of {kind}")
 
 
-def _pieces(chunk: Any) -> Iterator[Any]:
-    """Slices of about PIECE_BYTES each."""
+def _pieces(chunk: Any, size: int) -> Iterator[Any]:
+    """Slices of about `size` bytes each."""
+    _require_text(chunk.type)
     if pa.types.is_dictionary(chunk.type):
         chunk = chunk.dictionary.cast(pa.large_string()).take(chunk.indices)
     if chunk.type == pa.null():
@@ -82,13 +80,18 @@ def _pieces(chunk: Any) -> Iterator[Any]:
     else:
         sizes = np.diff(_offsets(chunk))
     ends = np.cumsum(sizes, dtype=np.int64)
-    if ends[-1] < PIECE_BYTES:
+    if ends[-1] < size:
         yield chunk
         return
     if sizes.max() > LONGEST_ROW_BYTES:
         raise MicrosegError(f"row {sizes.argmax()} is longer than the limit of 1 GB; split it")
-    edges = np.unique(np.searchsorted(ends, np.arange(PIECE_BYTES, ends[-1], PIECE_BYTES)))
-    yield from (chunk[start:end] for start, end in pairwise([0, *edges.tolist(), len(chunk)]) if start < end)
+    yield from (chunk[start:end] for start, end in _shares(ends, size))
+
+
+def _shares(ends: Any, size: int) -> list[tuple[int, int]]:
+    """Ranges of rows, given where each row ends."""
+    edges = np.searchsorted(ends, np.arange(size, ends[-1], size)).tolist()
+    return [(start, end) for start, end in pairwise([0, *edges, len(ends)]) if start < end]
 
 
 def _offsets(strings: Any) -> Any:
@@ -96,7 +99,8 @@ def _offsets(strings: Any) -> Any:
     return np.frombuffer(strings.buffers()[1], dtype)[strings.offset : strings.offset + len(strings) + 1]
 
 
-def _cut_piece(piece: Any, engine: Engine, gloss: Gloss | None) -> Any:
+def _cut(piece: Any, engine: Engine, gloss: Gloss | None, threads: int | None, views: bool = False) -> Any:
+    """One list array, for under 2 GB of text."""
     nulls = piece.is_null() if piece.null_count else None
     if piece.type == pa.string_view():
         piece = piece.cast(pa.large_string())
@@ -104,12 +108,31 @@ def _cut_piece(piece: Any, engine: Engine, gloss: Gloss | None) -> Any:
         piece = piece.fill_null("")  # Arrow allows any bytes under a null
     offsets = _offsets(piece)
     data = (piece.buffers()[2] or pa.py_buffer(b""))[int(offsets[0]) : int(offsets[-1])]
-    rows = engine.cut_rows(data, (offsets - offsets[0]).astype(np.int32), gloss is not None)
+    offsets = (offsets - offsets[0]).astype(np.int32)
+    shares = _shares(offsets[1:], PIECE_BYTES) if threads != 1 else [(0, len(piece))]
+    rows = _joined(
+        _each(lambda share: engine.cut_rows(data, offsets[share[0] : share[1] + 1], bool(gloss)), shares, threads)
+    )
     words = pa.StringArray.from_buffers(len(rows.starts) - 1, pa.py_buffer(rows.starts), data)
-    row_starts = pa.Array.from_buffers(pa.int32(), len(rows.row_starts), [None, pa.py_buffer(rows.row_starts)])
     if gloss:
         words = _glossed(words, rows.row_starts, np.flatnonzero(rows.flags), gloss)
+    elif views:
+        words = as_views(rows.starts, data)
+    row_starts = pa.Array.from_buffers(pa.int32(), len(rows.row_starts), [None, pa.py_buffer(rows.row_starts)])
     return pa.ListArray.from_arrays(row_starts, words, mask=nulls)
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(part.row_starts[-1] for part in parts)], dtype=np.int32)
+    return Rows(
+        np.concatenate(
+            [*(part.row_starts[:-1] + first for part, first in zip(parts, firsts, strict=False)), firsts[-1:]]
+        ),
+        np.concatenate([*(part.starts[:-1] for part in parts), parts[-1].starts[-1:]]),
+        np.concatenate([part.flags for part in parts]),
+    )
 
 
 def _glossed(words: Any, row_starts: Any, flagged: Any, gloss: Gloss) -> Any:

@@ -24,10 +24,10 @@ ROW = 8  # int16 in a row
 
 
 @kernel
-def fold_text(model: Pointer, text: Text, length: int) -> None:
+def fold_text(model: Pointer, text: Text, start: int, end: int) -> None:
     """Whitespace becomes 0, like the edge of the text, and every astral character 0xFFFF."""
     fold = pointer(model[FOLD], np.int16)
-    for i in range(length):
+    for i in range(start, end):
         code = text.codes[i] if text.codes[i] < 0xFFFF else 0xFFFF
         text.folded[i] = 0 if text.traits[i] & CLASS == SPACE else code + fold[code]
 
@@ -69,6 +69,7 @@ def score_gaps(model: Pointer, text: Text, length: int) -> None:
         while free and end - first < BLOCK - 8:
             free = _free_gaps(text, end)
             end += 8 - (signed(leading_zeros(free)) >> 3)
+        fold_text(model, text, first - LANES, end + LANES)
         _score_block(model, text, first, end)
         first = end
 

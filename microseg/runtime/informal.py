@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from microseg.runtime.buckets import LANES, find, mix
+from microseg.runtime.buckets import LANES, bucket_address, find, mix
+from microseg.runtime.gaps import fold_text
 from microseg.runtime.tables import SOUNDS, WORD_BUCKETS, WORDS
 from microseg.text.buffer import Text
 from microseg.text.characters import CLASS
-from microseg.text.native import Pointer, kernel, pointer, signed, unsigned
+from microseg.text.native import Pointer, kernel, pointer, prefetch, signed, unsigned
 
 FIRST_LANE = -2
 KEYS = WORD, SOUND, FIRST, LAST, SHAPE = tuple(range(5))
@@ -46,12 +47,15 @@ def context_key(word: Any, salt: Any, character: Any) -> Any:
 def score_words(model: Pointer, text: Text, count: int) -> None:
     """Fill `text.scores` for the words at `text.starts`. A score above 0 marks an informal word."""
     keys = pointer(text.scratch, np.uint64)
+    fold_text(model, text, -LANES, text.starts[count] + LANES)
     for word in range(FIRST_LANE, count + LANES):
         text.scores[word] = 0
     for word in range(count):
         start, end = text.starts[word], text.starts[word + 1]
         word_keys(model, text, start, end, keys)
         key, used = 0, KEY_COUNT if text.folded[start] else 0
+        for index in range(used):
+            prefetch(bucket_address(model[WORDS], model[WORD_BUCKETS], keys[index]))
         while key < used:
             _, weights, has_context = find(model[WORDS], model[WORD_BUCKETS], keys[key])
             for lane in range(LANES):

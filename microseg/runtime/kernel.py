@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from microseg.runtime.gaps import fold_text, score_gaps
+from microseg.runtime.gaps import score_gaps
 from microseg.runtime.informal import score_words
 from microseg.runtime.tables import SINGLE_WORDS, TRAITS
 from microseg.text.buffer import (
@@ -30,7 +30,6 @@ def find_words(model: Pointer, user_words: int, text: Text, length: int) -> int:
     settle_gaps(text, length, pointer(model[TRAITS], np.int16))
     if user_words:
         keep_user_words(text, length, user_words)
-    fold_text(model, text, length)
     score_gaps(model, text, length)
     count = 0
     for i in range(length):

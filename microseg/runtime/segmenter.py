@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any, Self
 
 from microseg.runtime.engines import Analysis, CompiledEngine, CompiledModel, Engine, GeneralEngine
 from microseg.runtime.loading import Name, model_folder, shared_model
 from microseg.runtime.protocol import Labels
+from microseg.runtime.tokens import formal_tokens
 from microseg.text.folding import fold
 from microseg.text.token import Token
 from microseg.text.userwords import UserWords
@@ -55,7 +55,7 @@ class Segmenter:
 
     def tokenize(self, text: str) -> list[Token]:
         """The words with their offsets, and which of them are informal."""
-        return self.tokenize_many((text,))[0]
+        return self._tokens(*self._engine.analyse((_check(text),))[0])
 
     def tokenize_many(self, texts: Sequence[str]) -> list[list[Token]]:
         """`tokenize` for each text. Neural models are much faster on many texts at once."""
@@ -91,11 +91,9 @@ class Segmenter:
         return self._engine.analyse([_check(text) for text in texts])
 
     def _tokens(self, words: list[str], flagged: list[int]) -> list[Token]:
-        edges = [0, *accumulate(map(len, words))]
-        fields = zip(words, edges, edges[1:], repeat(False), repeat(None))
-        tokens: list[Token] = list(map(tuple.__new__, repeat(Token), fields))
+        tokens = formal_tokens(words)
         for index, gloss in self._glosses(words, flagged):
-            tokens[index] = Token(words[index], edges[index], edges[index + 1], *gloss)
+            tokens[index] = Token(*tokens[index][:3], *gloss)
         return tokens
 
     def _glosses(self, words: list[str], flagged: list[int]) -> list[tuple[int, tuple[bool, str | None]]]:

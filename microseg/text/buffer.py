@@ -15,10 +15,10 @@ BYTES_PER_CHARACTER = 4 + 4 + 4 + 2 + 2 + 2 + 1
 string_length = types.ExternalFunction("PyUnicode_GetLength", types.intp(OBJECT))
 _copy_string = types.ExternalFunction("PyUnicode_AsUCS4", types.intp(OBJECT, types.intp, types.intp, types.intc))
 _substring = types.ExternalFunction("PyUnicode_Substring", types.intp(OBJECT, types.intp, types.intp))
-_new_list = types.ExternalFunction("PyList_New", types.intp(types.intp))
-_set_item = types.ExternalFunction("PyList_SetItem", types.intc(types.intp, types.intp, types.intp))
-_keep = types.ExternalFunction("Py_IncRef", types.void(types.intp))
-_drop = types.ExternalFunction("Py_DecRef", types.void(types.intp))
+new_list = types.ExternalFunction("PyList_New", types.intp(types.intp))
+set_item = types.ExternalFunction("PyList_SetItem", types.intc(types.intp, types.intp, types.intp))
+keep = types.ExternalFunction("Py_IncRef", types.void(types.intp))
+drop = types.ExternalFunction("Py_DecRef", types.void(types.intp))
 out_of_memory = types.ExternalFunction("PyErr_NoMemory", types.intp())
 
 # Half of all words have one character. Each is made once and kept here, as Python itself does for Latin-1.
@@ -64,8 +64,6 @@ def clear(text: Text, start: int) -> None:
     for i in range(PAD):
         text.codes[start + i] = 0
     for i in range(PAD):
-        text.folded[start + i] = 0
-    for i in range(PAD):
         text.traits[start + i] = 0
 
 
@@ -104,22 +102,22 @@ def read_utf8(text: Text, data: Pointer, start: int, end: int) -> int:
 @kernel
 def word_list(text: Text, string: str, count: int, singles: Pointer) -> int:
     """A new Python list of the words that start at `text.starts`, or 0 with an exception set."""
-    words = _new_list(count)
+    words = new_list(count)
     for index in range(count if words else 0):
         start, end = text.starts[index], text.starts[index + 1]
         slot = text.codes[start] if (end - start == 1) & (text.codes[start] <= 0xFFFF) else 0
         word = singles[slot]
         if word:
-            _keep(word)
+            keep(word)
         else:
             word = _substring(string, start, end)
             if not word:
-                _drop(words)
+                drop(words)
                 return 0
             if slot:
-                _keep(word)
+                keep(word)
                 singles[slot] = word
-        _set_item(words, index, word)
+        set_item(words, index, word)
     return int(words)
 
 

@@ -150,7 +150,8 @@ def _find_number(text: Text, at: int, floor: int) -> tuple[int, int]:
 def _join_or_cut(text: Text, at: int) -> None:
     """Punctuation outside any span."""
     code = _narrow(text.codes[at])
-    if text.traits[at] & ALONE:
+    ends_a_sentence = code == DOT and in_word(text, at - 1) and text.traits[at + 1] & CLASS == SPACE
+    if text.traits[at] & ALONE or ends_a_sentence:
         text.gaps[at] = text.gaps[at + 1] = CUT
     elif code == ELLIPSIS or code == LONG_DASH:  # noqa: SIM109
         text.gaps[at + 1] = JOIN if text.codes[at + 1] == code else CUT

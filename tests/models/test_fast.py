@@ -27,7 +27,7 @@ LINES = [
     "他 是 个 lz|楼主",
     "lz|老子 不 干 了",
 ]
-SETTINGS = fast.Settings(epochs=30, lexicon=False)
+SETTINGS = fast.Settings(epochs=30, word_epochs=30, lexicon=False)
 
 
 def corpus(folder, lines, name="corpus", **options):

@@ -44,6 +44,13 @@ def test_flags_and_formal_forms_agree_with_tokenize(texts):
     assert microseg.tokenize_column(pl.Series(texts, dtype=pl.String)).to_list() == expected
 
 
+@given(st.lists(st.text("a好 ", max_size=30), max_size=5))
+def test_polars_gets_valid_views_of_short_and_long_words(texts):
+    words = microseg.cut_column(pl.Series(texts, dtype=pl.String))
+    words.to_arrow(compat_level=pl.CompatLevel.newest()).validate(full=True)
+    assert words.equals(pl.Series(one_by_one(texts), dtype=pl.List(pl.String)))
+
+
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
 def test_polars_in_gives_polars_out(dtype):
     words = microseg.cut_column(pl.concat([pl.Series("post", POSTS, dtype)] * 2, rechunk=False)[1:])

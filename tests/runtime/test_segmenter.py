@@ -69,6 +69,11 @@ def test_a_form_that_is_also_an_ordinary_word_is_read_by_its_context():
     assert microseg.normalize("我好稀饭你") == "我好喜欢你"
 
 
+@pytest.mark.parametrize("word", ["栓Q", "u1s1", "小P孩"])
+def test_the_model_may_join_scripts(word):
+    assert word in microseg.cut(f"他说{word}，然后就走了")
+
+
 def test_a_long_text_is_cut_like_its_lines():
     lines = ["今天天气真不错我们一起去公园散步吧" * n for n in range(1, 150, 7)]
     assert microseg.cut("\n".join(lines)) == [word for line in lines for word in ["\n", *microseg.cut(line)]][1:]
@@ -109,11 +114,11 @@ def test_what_is_not_text_is_refused(method, value):
 
 
 def test_cutting_leaks_no_references():
-    microseg.cut("我们好")
+    microseg.tokenize("我们好")
     single = microseg.cut("我，")[0]
     before = sys.getrefcount(single), sys.getallocatedblocks()
     for _ in range(5_000):
-        microseg.cut("我，我们喜欢")
+        microseg.tokenize("我，我们喜欢" * 50)
     assert sys.getrefcount(single) == before[0] and sys.getallocatedblocks() < before[1] + 500
 
 
