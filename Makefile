@@ -27,5 +27,6 @@ test: lint
 bench: install
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/normalising.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/command.py

@@ -19,7 +19,7 @@ from microseg.evaluate.peers import PEERS, load_peer
 
 SETS = ("weibo-test", "scoring", "gcdt-test", "ud-gsdsimp-test", "ud-hk")
 PLOT = Path(__file__).parents[1] / "docs" / "plots" / "peers.svg"
-POSTS = 8_000
+POSTS = 20_000
 
 
 def gold(name: str) -> pl.DataFrame:
@@ -51,7 +51,7 @@ def main() -> None:
     posts, sets = comments()[:POSTS], {name: gold(name) for name in SETS}
     runs = {name: each(cut, posts) for name, cut in cutters.items()}
     runs["microseg column"] = partial(microseg.cut_column, pa.array(posts), threads=1)
-    seconds = dict(zip(runs, fastest(*runs.values(), repeats=5), strict=True))
+    seconds = dict(zip(runs, fastest(*runs.values(), repeats=3), strict=True))
     rows = []
     for name in runs:
         cut = cutters.get(name, microseg.cut)

@@ -43,19 +43,17 @@ class Settings(Frozen):
     caution: float = Field(1.2, ge=0)  # logits against flagging a dictionary form that is also an ordinary word
     answer_weight: float = Field(5.0, gt=0)
     rehearse: tuple[str, ...] = ()  # with a base: sources that teach only the pairs that are new to it
-    reteach: tuple[str, ...] = ()  # ...and the pairs of these kinds, but for ordinary words
+    reteach: tuple[str, ...] = ()  # ...and the plain forms of these kinds, and those that only labelled text has
 
 
 def fit(out: Path, data: Training, settings: Settings) -> None:
     tables = Tables.load(data.base) if data.base else _blank()
     pairs = pl.read_parquet(data.pairs) if data.pairs else pl.DataFrame(schema={"informal": str, "ordinary": bool})
-    listed = set(Glossary.load(data.base).listed) if data.base else set()
-    if settings.reteach:
-        listed -= set(map(fold, pairs.filter(~pl.col("ordinary"), pl.col("kind").is_in(settings.reteach))["informal"]))
+    learned = _learned(Glossary.load(data.base), pairs, settings.reteach) if data.base else set()
     known = known_words(tables, pairs.clear() if data.base else pairs, settings.lexicon and not data.base)
 
     def lessons(data: Training) -> Lessons:
-        return gather_lessons(data, settings.answer_weight, settings.rehearse if data.base else (), listed)
+        return gather_lessons(data, settings.answer_weight, settings.rehearse if data.base else (), learned)
 
     arrays, losses = _fit_gaps(tables, lessons(data), known, data, settings)
     natural = data.model_copy(update={"labels": tuple(labels for labels in data.labels if not labels.varied)})
@@ -67,6 +65,14 @@ def fit(out: Path, data: Training, settings: Settings) -> None:
 
 def load(folder: Path) -> CompiledModel:
     return CompiledModel(Tables.load(folder))
+
+
+def _learned(base: Glossary, pairs: pl.DataFrame, reteach: tuple[str, ...]) -> set[str]:
+    """The informal forms that rehearsal leaves as the base has them."""
+    if reteach:
+        again = pairs.filter(~pl.col("ordinary"), pl.col("kind").is_in(reteach))
+        return set(base.listed) - set(map(fold, again["informal"]))
+    return set(base.listed) | (set(base.priors) - set(map(fold, pairs["informal"])))
 
 
 def _blank() -> Tables:
