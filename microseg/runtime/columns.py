@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from microseg.errors import MicrosegError
 from microseg.runtime.engines import Engine, Rows
+from microseg.runtime.latin import REACH
 from microseg.runtime.views import as_views
 
-Gloss = Callable[[str, str, str], tuple[bool, str | None]]
+Gloss = Callable[[str, Sequence[str], Sequence[str]], tuple[bool, str | None]]
 
 PIECE_BYTES = 1 << 18  # a thread's share at a time
 LONGEST_ROW_BYTES = 10**9  # and the size of a section, so that one with its last row fits int32 offsets
@@ -136,10 +137,15 @@ def _joined(parts: list[Rows]) -> Rows:
 
 
 def _glossed(words: Any, row_starts: Any, flagged: Any, gloss: Gloss) -> Any:
-    def neighbours(step: int, edges: Any) -> Any:
-        return words.take(pa.array(flagged + step, mask=np.isin(edges, row_starts))).fill_null("").to_pylist()
+    own = np.searchsorted(row_starts, flagged, "right")[:, None]
 
-    glosses = list(map(gloss, words.take(flagged).to_pylist(), neighbours(-1, flagged), neighbours(1, flagged + 1)))
+    def neighbours(step: int) -> Any:
+        at = flagged[:, None] + step * np.arange(1, REACH + 1)
+        outside = (at < row_starts[own - 1]) | (at >= row_starts[own])
+        found = words.take(pa.array(at.ravel(), mask=outside.ravel())).fill_null("")
+        return pa.FixedSizeListArray.from_arrays(found, REACH).to_pylist()
+
+    glosses = list(map(gloss, words.take(flagged).to_pylist(), neighbours(-1), neighbours(1)))
     informal, row = np.zeros(len(words), np.bool_), np.zeros(len(words), np.int32)
     informal[flagged], row[flagged] = [is_informal for is_informal, _ in glosses], np.arange(1, len(flagged) + 1)
     formal = pa.array([None, *(formal for _, formal in glosses)], pa.string()).take(row)

@@ -1,6 +1,7 @@
 """Two ways from text to words and flags: the compiled model's kernel, and any other model under the same rules."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Protocol
 
@@ -8,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from microseg.runtime.buckets import SCALE, sigmoid
-from microseg.runtime.kernel import cut_rows, cut_string
+from microseg.runtime.kernel import cut_rows, cut_string, find_words, flag_words
 from microseg.runtime.protocol import Labels, Model
 from microseg.runtime.tables import Tables
 from microseg.text.characters import CUT, FREE
@@ -27,7 +28,7 @@ class Rows(NamedTuple):
 
     row_starts: Offsets  # each row's first word, and then the number of words
     starts: Offsets  # each word's first byte, and then the end of the last
-    flags: npt.NDArray[np.bool_]  # empty unless asked for
+    flags: npt.NDArray[Any]  # empty unless asked for
 
 
 class Engine(Protocol):
@@ -45,7 +46,9 @@ class CompiledModel:
         labels = []
         for text in texts:
             gaps, flags = np.empty((2, len(text)), np.int16)
-            words = cut_string()(self.tables.address, 0, text, address_of(gaps), address_of(flags))
+            words = cut_string()(
+                find_words(), self.tables.address, 0, text, address_of(gaps), flag_words(), address_of(flags)
+            )
             flags = np.repeat(flags[: len(words)], np.fromiter(map(len, words), np.intp, len(words)))
             labels.append(Labels(sigmoid(gaps / SCALE), sigmoid(flags / SCALE)))
         return labels
@@ -55,29 +58,35 @@ class CompiledEngine:
     def __init__(self, model: CompiledModel, user_words: UserWords) -> None:
         self.label = model.predict
         self._user_words = user_words  # which keeps its table alive, as `label` does the model's
-        self._addresses = self._tables, self._user = model.tables.address, user_words.address
+        self._addresses = find_words(), model.tables.address, user_words.address
+        self._cut = partial(cut_string(), *self._addresses)
 
     def cut(self, text: str) -> list[str]:
-        return cut_string()(self._tables, self._user, text, 0, 0)
+        return self._cut(text, 0, 0, 0)
 
     def analyse(self, texts: Sequence[str]) -> list[Analysis]:
         analyses = []
         for text in texts:
             scores = np.empty(len(text), np.int16)
-            words = cut_string()(self._tables, self._user, text, 0, address_of(scores))
+            words = self._cut(text, 0, flag_words(), address_of(scores))
             analyses.append((words, (scores[: len(words)] > 0).nonzero()[0].tolist()))
         return analyses
 
     def cut_rows(self, data: Any, offsets: Offsets, flagged: bool) -> Rows:
         most = int(offsets[-1] - offsets[0]) + 1  # pages that stay unwritten cost nothing
-        rows = Rows(np.empty(len(offsets), np.int32), np.empty(most, np.int32), np.empty(most * flagged, np.bool_))
-        outputs = address_of(rows.row_starts), address_of(rows.starts), address_of(rows.flags) * flagged
+        rows = Rows(np.empty(len(offsets), np.int32), np.empty(most, np.int32), np.empty(most * flagged, np.int16))
+        outputs = (
+            address_of(rows.row_starts),
+            address_of(rows.starts),
+            flag_words() if flagged else 0,
+            address_of(rows.flags),
+        )
         longest = int(np.diff(offsets).max(initial=0))
         count = cut_rows()(*self._addresses, data.address, address_of(offsets), len(offsets) - 1, longest, *outputs)
         if count < 0:
             raise MemoryError
         rows.starts.resize(count + 1, refcheck=False)
-        return rows._replace(flags=rows.flags[:count])
+        return rows._replace(flags=rows.flags[:count] > 0)
 
 
 class GeneralEngine:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from microseg.runtime.engines import Analysis, CompiledEngine, CompiledModel, Engine, GeneralEngine
+from microseg.runtime.latin import REACH, is_plain_latin
 from microseg.runtime.loading import Name, model_folder, shared_model
 from microseg.runtime.protocol import Labels
 from microseg.runtime.tokens import formal_tokens
@@ -97,13 +98,18 @@ class Segmenter:
         return tokens
 
     def _glosses(self, words: list[str], flagged: list[int]) -> list[tuple[int, tuple[bool, str | None]]]:
-        around = ["", *words, ""] if flagged else words
-        return [(index, self._gloss(words[index], around[index], around[index + 2])) for index in flagged]
+        return [
+            (at, self._gloss(words[at], words[max(at - REACH, 0) : at][::-1], words[at + 1 : at + 1 + REACH]))
+            for at in flagged
+        ]
 
-    def _gloss(self, word: str, left: str, right: str) -> tuple[bool, str | None]:
-        """Whether a word that the model flagged is informal, and its formal form."""
+    def _gloss(self, word: str, before: Sequence[str], after: Sequence[str]) -> tuple[bool, str | None]:
+        """Whether a word that the model flagged is informal, and its formal form. Neighbours come nearest first."""
         folded = fold(word)
-        if (formal := self.glossary.formal(folded, fold(left), fold(right))) is not None:
+        if is_plain_latin(folded, before, after):
+            return False, None
+        left, right = fold(before[0]) if before else "", fold(after[0]) if after else ""
+        if (formal := self.glossary.formal(folded, left, right)) is not None:
             return True, formal
         return word.isalnum() and folded not in self._silenced, None
 

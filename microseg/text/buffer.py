@@ -45,7 +45,7 @@ def allocate_text(capacity: int) -> int:
 @kernel
 def text_at(memory: int, capacity: int) -> Text:
     size, start = capacity + 2 * PAD, memory + SCRATCH_BYTES
-    text = Text(
+    return Text(
         pointer(start + 4 * PAD, np.int32),
         pointer(start + 4 * size + 4 * PAD, np.int32),
         pointer(start + 8 * size + 4 * PAD, np.int32),
@@ -55,8 +55,6 @@ def text_at(memory: int, capacity: int) -> Text:
         pointer(start + 18 * size + PAD, np.int8),
         memory,
     )
-    clear(text, -PAD)
-    return text
 
 
 @kernel

@@ -40,7 +40,7 @@ class Pointer(Protocol):
 
 def address_of(array: np.ndarray[Any, Any]) -> int:
     if array.size and array.flags.writeable:  # three times as fast
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
     return int(array.ctypes.data)
 
 
@@ -109,21 +109,45 @@ def _kernel_sources() -> tuple[float, ...]:
 
 
 _compiling = threading.Lock()
+_compiled: list[Any] = []  # keeps each part's machine code alive
+
+
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = njit(**OPTIONS | options)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder can be written
+        dispatcher._cache = _KernelCache(function)
+    kinds = tuple(ARGUMENT_TYPES[kind] for name, kind in function.__annotations__.items() if name != "return")
+    with _compiling:
+        dispatcher.compile(kinds)
+    _compiled.append(dispatcher)
+    return dispatcher.overloads[kinds]
 
 
 def entry(*, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
     """Turn a function of int and str arguments into one that returns its compiled form, cached on disk if possible."""
+    return lambda function: cache(lambda: cast(F, _compile(function, nogil=nogil).entry_point))
 
-    def decorate(function: F) -> Callable[[], F]:
-        @cache
-        def compiled() -> F:
-            dispatcher = njit(nogil=nogil, **OPTIONS)(function)
-            with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder can be written
-                dispatcher._cache = _KernelCache(function)
-            kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
-            with _compiling:
-                return cast(F, dispatcher.compile(tuple(ARGUMENT_TYPES[kind] for kind in kinds)))
 
-        return compiled
+def part(function: Callable[[int, int, int, int, int], int]) -> Callable[[], int]:
+    """Turn a function of five ints into one that returns its compiled form's address, for `call`.
 
-    return decorate
+    numba compiles a kernel again into each entry point. A part is compiled once, and only when it is first needed.
+    """
+
+    @cache
+    def compiled() -> int:
+        result = _compile(function, no_cfunc_wrapper=False, no_cpython_wrapper=True)
+        return int(result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name))
+
+    return compiled
+
+
+@instruction
+def call(_: Any, target: Any, a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
+    """`call(address, a, b, c, d, e)` runs a part."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments[1:]])
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+    return types.intp(*[types.intp] * 6), generate

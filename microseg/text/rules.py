@@ -7,7 +7,7 @@ bounded, or consumes what it reads, so time is linear in any text.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from microseg.text.buffer import Text, clear
+from microseg.text.buffer import PAD, Text, clear
 from microseg.text.characters import (
     ALONE,
     CLASS,
@@ -54,6 +54,7 @@ RETURN, NEWLINE, JOINER, KEYCAP = 0xD, 0xA, 0x200D, 0x20E3
 def settle_gaps(text: Text, length: int, traits: Pointer) -> None:
     """Fill in `text.traits`, and `text.gaps` from 0 to `length`."""
     clear(text, length)
+    clear(text, -PAD)
     previous, triggers = 0, 0
     for i in range(length):
         text.traits[i] = found = traits[text.codes[i]]

@@ -44,8 +44,7 @@ def _settle(string: str, length: int, traits_address: int, user_words: int, out:
         text = text_at(memory, length)
         read_string(text, string, length)
         settle_gaps(text, length, pointer(traits_address, np.int16))
-        if user_words:
-            keep_user_words(text, length, user_words)
+        keep_user_words(memory, length, length, user_words)
         for i in range(length):
             pointer(out, np.int8)[i] = text.gaps[i]
         release(memory)

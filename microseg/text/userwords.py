@@ -6,18 +6,30 @@ from typing import Any, Self
 import numpy as np
 
 from microseg.errors import MicrosegError
-from microseg.text.buffer import Text
+from microseg.text.buffer import Text, text_at
 from microseg.text.characters import CUT, JOIN, LAST_CODE
 from microseg.text.folding import code_points
-from microseg.text.native import Pointer, address, address_of, entry, kernel, pointer, prefetch, signed, unsigned
+from microseg.text.native import (
+    Pointer,
+    address,
+    address_of,
+    call,
+    entry,
+    kernel,
+    part,
+    pointer,
+    prefetch,
+    signed,
+    unsigned,
+)
 
 LONGEST_WORD = 255
 BLOCK = 2048  # characters searched at a time
 
-# One array holds: the number of slots less one; whether any word has one character; a byte for each such word; a byte
-# for each slot, which filters, with four bits for words and four for their prefixes; and the slots, each 0 or the
-# 64-bit hash of a word.
-SINGLES, FILTER = 16, 16 + LAST_CODE + 1
+# One array holds: the number of slots less one; whether any word has one character; the search's address; a byte for
+# each such word; a byte for each slot, which filters, with four bits for words and four for their prefixes; and the
+# slots, each 0 or the 64-bit hash of a word.
+SINGLES, FILTER = 24, 24 + LAST_CODE + 1
 IS_WORD, IS_PREFIX = 0x01, 0x10
 MULTIPLIER = unsigned(0x9E3779B97F4A7C15)
 
@@ -48,6 +60,7 @@ class UserWords:
     def _insert(self, words: tuple[str, ...]) -> None:
         self.address = address_of(self._table) if self.words else 0
         if words:
+            self._table[2] = _keep()
             codes, lengths = code_points("".join(words)), np.fromiter(map(len, words), np.int64, len(words))
             _insert()(self.address, address_of(codes), address_of(lengths), len(words))
 
@@ -102,8 +115,15 @@ def _insert(table: int, codes_address: int, lengths: int, count: int) -> None:
 
 
 @kernel
-def keep_user_words(text: Text, length: int, table: int) -> None:
+def keep_user_words(memory: int, capacity: int, length: int, table: int) -> None:
     """Settle the gaps of each match, leftmost first and then longest, that neither starts nor ends at a JOIN."""
+    if table:
+        call(pointer(table, np.int64)[2], memory, capacity, length, table, 0)
+
+
+@part
+def _keep(memory: int, capacity: int, length: int, table: int, _: int) -> int:
+    text = text_at(memory, capacity)
     starts, longest = pointer(text.scratch, np.int16), pointer(text.scratch + 2 * BLOCK, np.int16)
     first = 0
     while first < length - 1:
@@ -128,6 +148,7 @@ def keep_user_words(text: Text, length: int, table: int) -> None:
             marks[i] &= (text.gaps[i] < JOIN) & (text.gaps[i + 1] < JOIN)
         for i in range(length):
             text.gaps[i] |= marks[i - 1] | marks[i]  # FREE is 0, and CUT is 1
+    return 0
 
 
 @kernel

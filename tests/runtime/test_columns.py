@@ -11,7 +11,17 @@ from microseg.runtime.loading import load_model
 from microseg.store.card import SHIPPED
 from microseg.text.userwords import UserWords
 
-POSTS = ["我那个是神马玩意", None, "", "café 𠮷👍🏽 t.cn/a", "神马", "木有钱了\0", "今天天气真不错我们一起去公园散步吧"]
+POSTS = [
+    "我那个是神马玩意",
+    None,
+    "",
+    "café 𠮷👍🏽 t.cn/a",
+    "神马",
+    "so good",
+    "party",
+    "木有钱了\0",
+    "今天天气真不错我们一起去公园散步吧",
+]
 ROWS = st.lists(st.none() | st.text(max_size=20) | st.sampled_from(POSTS), max_size=12)
 TYPES = [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())]
 

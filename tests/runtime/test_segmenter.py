@@ -69,6 +69,25 @@ def test_a_form_that_is_also_an_ordinary_word_is_read_by_its_context():
     assert microseg.normalize("我好稀饭你") == "我好喜欢你"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I think it is good, thank you so much",
+        "The party was crazy and low",
+        "用the new iPhone Pro Max拍的",
+        "长度是5mm",
+        "厚 3 mm",
+    ],
+)
+def test_english_and_units_are_not_slang(text):
+    assert microseg.normalize(text) == text
+
+
+def test_latin_slang_is_still_found_in_chinese_and_beside_more_of_it():
+    assert microseg.normalize("今天的party真好") == "今天的聚会真好"
+    assert microseg.normalize("这场演出 xswl yyds") == "这场演出 笑死我了 永远的神"
+
+
 @pytest.mark.parametrize("word", ["栓Q", "u1s1", "小P孩"])
 def test_the_model_may_join_scripts(word):
     assert word in microseg.cut(f"他说{word}，然后就走了")
