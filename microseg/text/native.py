@@ -125,7 +125,7 @@ def _compile(function: Callable[..., Any], **options: bool) -> Any:
 
 def entry(*, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
     """Turn a function of int and str arguments into one that returns its compiled form, cached on disk if possible."""
-    return lambda function: cache(lambda: cast(F, _compile(function, nogil=nogil).entry_point))
+    return lambda function: cache(lambda: _compile(function, nogil=nogil).entry_point)
 
 
 def part(function: Callable[[int, int, int, int, int], int]) -> Callable[[], int]:
