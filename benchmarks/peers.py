@@ -30,14 +30,16 @@ def gold(name: str) -> pl.DataFrame:
 
 def plot(results: pl.DataFrame) -> None:
     speed = alt.X(
-        "speed", title="speed on one thread, as a multiple of rjieba's", scale=alt.Scale(type="log", domain=[0.02, 20])
+        "speed", title="speed on one thread, as a multiple of rjieba's", scale=alt.Scale(type="log", domain=[0.02, 30])
     )
     accuracy = alt.Y("weibo-test", title="word F on the Weibo test split", scale=alt.Scale(domain=[78, 96]))
     colour = alt.when(alt.expr.indexof(alt.datum.segmenter, "microseg") == 0).then(alt.value("#c2410c"))
     base = alt.Chart(results, width=560, height=280).encode(
         speed, accuracy, color=colour.otherwise(alt.value("#475569"))
     )
-    chart = base.mark_circle(size=110, opacity=1) + base.mark_text(dy=-13, fontSize=12).encode(text="segmenter")
+    is_left = "datum.segmenter == 'microseg cut'"  # its neighbour's label takes the room on the right
+    side = {"align": alt.expr(f"{is_left} ? 'right' : 'left'"), "dx": alt.expr(f"{is_left} ? -9 : 9")}
+    chart = base.mark_circle(size=110, opacity=1) + base.mark_text(fontSize=12, **side).encode(text="segmenter")
     chart.configure_axis(gridColor="#eef0f3", tickCount=5).save(PLOT)
 
 

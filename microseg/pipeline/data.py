@@ -17,7 +17,7 @@ from microseg.corpus.substitute import build_corpus
 from microseg.pairs.clean import clean
 from microseg.pairs.mine import mine
 from microseg.pairs.search import search
-from microseg.pipeline.recipe import DEFAULT, HOMOPHONES, Recipe
+from microseg.pipeline.recipe import DEFAULT, HOMOPHONES, Dictionary, Recipe
 from microseg.pipeline.runner import Runner
 from microseg.pipeline.workspace import Workspace, packaged
 
@@ -69,9 +69,9 @@ class DataSteps:
         spec = self.recipe.dictionaries[name]
         shipped, own = self.dictionary_files if spec.packaged else ([], [])
         glossary = sorted((packaged("dictionaries") / "glossary").glob("*.md")) if spec.packaged else []
-        shards = [(file, 0, 1) for file in glossary] + list(product(spec.mine, range(spec.shards), [spec.shards]))
+        shards = [(file, 0, Dictionary()) for file in glossary] + list(product(spec.mine, range(spec.shards), [spec]))
         if spec.search:
-            shards.append((self.searched[name], 0, 1))
+            shards.append((self.searched[name], 0, Dictionary()))
         if spec.published:
             first, last = spec.published
             folder = self.runner.stage(f"published-{first}-{last}", excerpt)(
@@ -85,9 +85,13 @@ class DataSteps:
             settings=spec.clean,
         )
 
-    def _mine(self, file: Path, shard: int, shards: int) -> Path:
-        name = f"mine-{file.stem}" + (f"-{shard + 1}of{shards}" if shards > 1 else "")
-        return self.runner.stage(name, mine)(file=file, shard=shard, shards=shards) / "pairs.parquet"
+    def _mine(self, file: Path, shard: int, spec: Dictionary) -> Path:
+        name = f"mine-{file.stem}" + (f"-{shard + 1}of{spec.shards}" if spec.shards > 1 else "")
+        step = self.runner.stage(name, mine)
+        return (
+            step(file=file, shard=shard, shards=spec.shards, column=spec.column, encoding=spec.encoding)
+            / "pairs.parquet"
+        )
 
     def corpus(self, rho: float, dictionary: str = DEFAULT) -> Path:
         """The recipe's main corpus at one rho."""

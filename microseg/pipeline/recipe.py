@@ -54,6 +54,8 @@ class Dictionary(Frozen):
     files: Files = ()
     published: tuple[Count, Count] | None = None  # first and last line to take from the published dictionary
     mine: Files = ()
+    column: str | None = None  # of the files to mine
+    encoding: str | None = None
     shards: Count = 1
     search: SearchSettings | None = None
     clean: CleanSettings = CleanSettings()

@@ -75,11 +75,11 @@ def test_a_worse_segmenter_is_refused_with_the_figures(workspace, gate):
 
 
 def test_small_losses_cannot_add_up(workspace, gate, variant):
-    words = {"神马": "什么", "童鞋": "同学", "杯具": "悲剧", "肿么": "怎么"}
+    words = {"神马": "什么", "灰常": "非常", "酱紫": "这样子", "肿么": "怎么"}
     (workspace.root / "held.txt").write_text("".join(f"{w}|{f} ！\n" for w, f in words.items()), "utf-8")
     settings = {"sets": ["held"], "margins": {"normalization_recall": 30}}
     assert gate(variant("one", {"神马": "错"}), **settings)["promoted"]
-    outcome = gate(variant("two", {"神马": "错", "童鞋": "错"}), **settings)
+    outcome = gate(variant("two", {"神马": "错", "灰常": "错"}), **settings)
     assert outcome["reasons"] == [
         "held: normalisation recall is 50.0, against 100.0 for the base model; the margin is 30.0"
     ]
