@@ -48,7 +48,7 @@ def main(root: Path, kills: int = 50, seed: int = 0) -> None:
             killed, amid = killed + 1, amid + any((storage / "work").glob("*"))
             assert all(map(is_whole, artifacts())), "a partial artifact"
             for lock in [*storage.glob("locks/*"), *storage.glob("prefect/*.lock")]:
-                with FileLock(lock, blocking=False):
+                with FileLock(lock, timeout=5):  # a dead process may have threads that are still ending
                     pass
         else:
             assert tables(finish(run)[0]) == expected, "the results differ"

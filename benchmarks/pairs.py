@@ -1,6 +1,6 @@
 """The quality of mining, cleaning and discovery, and the commands' cost on 100 MB. Needs MICROSEG_DATA.
 
-python benchmarks/pairs.py [mining] [cleaning] [discovery] [scale] [cutting]
+python benchmarks/pairs.py [mining] [cleaning] [discovery] [scale]
 """
 
 import os
@@ -133,17 +133,8 @@ def scale(folder: Path) -> None:
             measure(f"{command}, {megabytes} MB", MICROSEG, command, folder / "posts.txt")
 
 
-def cutting(folder: Path) -> None:
-    Segmenter.load().cut_column(pl.Series(["编译"]))
-    write_posts(file := folder / "posts.txt", 10)
-    measure("python -m jieba, 10 MB", sys.executable, "-m", "jieba", "-q", "-d", " ", file)
-    write_posts(file, 100)
-    measure("cut, 100 MB", MICROSEG, "cut", file)
-    measure("cut, 1 GB from a pipe", "sh", "-c", 'for _ in $(seq 10); do cat "$1"; done | "$0" cut', MICROSEG, file)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (mining, cleaning, discovery, scale, cutting)}
+    parts = {part.__name__: part for part in (mining, cleaning, discovery, scale)}
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

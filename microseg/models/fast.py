@@ -120,13 +120,15 @@ def _fit_words(tables: Tables, lessons: Lessons, known: pl.DataFrame, data: Trai
     reading = read(tables, lessons.text, starts)
     targets = (np.add.reduceat(lessons.informal, starts) / np.diff(starts, append=len(lessons.text))).astype(np.float32)
     weights = lessons.word_weights[starts]
-    rehearsed = lessons.rehearsed[starts] | (lessons.rehearsed[np.minimum(starts + 1, starts[-1])] & (targets == 0))
+    rehearsed = lessons.word_rehearsed[starts]
     candidates = word_candidates(reading, starts, targets, weights * ~rehearsed, known)
     table = _table(tables.arrays["words"], candidates, settings.word_buckets, data)
     start = table["weights"].reshape(-1, LANES) / np.float32(SCALE)
     model = Linear(start, groups_of(table, known["word_hash"].to_numpy(), known))
     features = word_features(reading, starts, np.flatnonzero(weights), table)
     weights = weights * (1 + (settings.informal_weight - 1) * targets * ~rehearsed)
+    if data.base:  # or a new word's neighbours, such as 的, would learn to expect slang beside them
+        model.hold_all_but(features[~rehearsed])
     spans = np.searchsorted(starts, lessons.spans)
     examples = Examples(features, targets, weights, spans, np.zeros_like(lessons.standards), informal.FIRST_LANE)
     _learn(model, examples, rehearsed, WORD_TUNING, WORD_DROPOUT, data, settings, "informal words")

@@ -26,7 +26,8 @@ class Lessons:
     informal: Floats  # that this character is in an informal word
     weights: Floats  # of the gap before this character
     word_weights: Floats  # of this character's word; 0 where the words are not known
-    rehearsed: npt.NDArray[np.bool_]  # where the base model's own answer is the target
+    rehearsed: npt.NDArray[np.bool_]  # where the base model's own answer is the target, for the gap
+    word_rehearsed: npt.NDArray[np.bool_]  # and for the word
 
 
 def gather_lessons(data: Training, answer_weight: float, rehearse: Collection[str], known: Collection[str]) -> Lessons:
@@ -45,6 +46,7 @@ def gather_lessons(data: Training, answer_weight: float, rehearse: Collection[st
         values[positions] = np.concatenate([characters[name].astype(dtype) for _, characters in parts])
         return values
 
+    rehearsed = spread("rehearsed", np.bool_)
     boundary, weights = spread("boundary"), spread("weights")
     boundary[starts + MARGIN] = boundary[ends - MARGIN] = 1
     weights[starts + MARGIN] = 0
@@ -57,7 +59,8 @@ def gather_lessons(data: Training, answer_weight: float, rehearse: Collection[st
         informal=spread("informal"),
         weights=weights,
         word_weights=spread("word_weights"),
-        rehearsed=spread("rehearsed", np.bool_),
+        rehearsed=rehearsed & np.roll(rehearsed, 1),  # a new word teaches the gap after it too
+        word_rehearsed=rehearsed,
     )
 
 
@@ -70,9 +73,8 @@ def _gold(sentences: pl.DataFrame, rehearse: Collection[str], known: Collection[
     words = sentences["words"].explode()
     new = [word for word in words.filter(sentences["informal"].explode()).unique() if fold(word) not in known]
     is_new = informal & np.repeat(words.is_in(new).to_numpy(), words.str.len_chars().to_numpy())
-    taught = is_new | np.roll(is_new, 1)  # a new word's gaps, and the one after it
     weights = np.repeat(sentences["weight"].to_numpy(), lengths)
-    rehearsed = np.repeat(sentences["source"].is_in(list(rehearse)).to_numpy(), lengths) & ~taught
+    rehearsed = np.repeat(sentences["source"].is_in(list(rehearse)).to_numpy(), lengths) & ~is_new
     characters = {"boundary": starts, "informal": informal, "weights": weights, "word_weights": weights}
     return sentences.select("text", "standard"), characters | {"rehearsed": rehearsed}
 

@@ -11,6 +11,7 @@ from microseg.runtime.buckets import LANES, SCALE
 Floats = npt.NDArray[np.float32]
 Ints = npt.NDArray[np.int32]
 
+HELD = 1e12  # summed squared gradients under which AdaGrad takes no step worth the name
 SETTLED = 0.002  # a row whose errors add up to less is not worth updating
 
 
@@ -45,6 +46,11 @@ class Linear:
         """One pass of AdaGrad over these sentences, with a rate and a dropout for each template. Returns the loss."""
         scores = np.zeros(len(examples.targets), np.float32)
         return float(_run(*examples, order, self.state, self.groups, self.stride, rates, dropout, seed, scores))
+
+    def hold_all_but(self, features: Ints) -> None:
+        """Keep the weights of all other features as they are."""
+        self.state[: self.count, 1] = HELD
+        self.state[features[features >= 0], 1] = 0
 
     def scores(self, examples: Examples, order: npt.NDArray[np.intp] | None = None) -> Floats:
         """Logits at every position of these sentences, or of all."""

@@ -96,6 +96,9 @@ def test_rehearsal_teaches_a_base_its_new_pairs_and_nothing_else(tmp_path):
         tmp_path, settings=fast.Settings(rehearse=("posts",)), corpora=corpora, pairs=tmp_path / "pairs", base=SHIPPED
     )
     assert tuned.normalize("他今天特别咕噜叭地走了") == "他今天特别高兴地走了"
+    others = ["我很好啊", "大家都稀饭。", "真香极了", "我很表啊"]
+    for ours, theirs in zip(tuned.label(others), base.label(others), strict=True):
+        assert ours.informal == pytest.approx(theirs.informal, abs=0.05)
     assert tuned.cut("今天天气") == base.cut("今天天气")
     assert tuned.normalize("这是神马") == "这是神马" != base.normalize("这是神马")
 
