@@ -24,11 +24,11 @@ import polars as pl
 from microseg.corpus.lexicon import installed_file
 from microseg.corpus.schema import from_words
 from microseg.corpus.shards import substitute_shard
-from microseg.pairs.mine import mine
+from microseg.pairs.mining.mine import mine
 from microseg.pairs.read import read_entries
 from microseg.pipeline.cut_shard import cut_shard
 from microseg.pipeline.workspace import packaged
-from microseg.store.card import SHIPPED
+from microseg.runtime.card import SHIPPED
 from microseg.store.keys import file_hash
 
 SHARDS = 12

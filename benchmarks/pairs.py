@@ -19,12 +19,12 @@ from microseg.corpus.published import excerpt
 from microseg.corpus.sources import source_files
 from microseg.files.posts import read_posts
 from microseg.pairs.clean import CleanSettings, clean
-from microseg.pairs.discover import discover
-from microseg.pairs.mine import merge, mine_posts
+from microseg.pairs.discovery.discover import discover
+from microseg.pairs.mining.mine import merge, mine_posts
 from microseg.pairs.read import dictionary_files, read_entries
 from microseg.pairs.schema import ACCEPT
+from microseg.runtime.folding import fold
 from microseg.runtime.segmenter import Segmenter
-from microseg.text.folding import fold
 
 ROOT = Path(__file__).parents[1]
 DICTIONARIES = dictionary_files(ROOT / "dictionaries")

@@ -17,10 +17,10 @@ import numpy as np
 import polars as pl
 import torch
 
-from microseg.models import transition
-from microseg.models.loop import batches_by_length, optimise
-from microseg.models.neural import examples, optimisers, read_pieces
-from microseg.models.training import Training, Weighted
+from microseg.models.inputs import Training, Weighted
+from microseg.models.neural import transition
+from microseg.models.neural.loop import batches_by_length, optimise
+from microseg.models.neural.network import examples, optimisers, read_pieces
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from models.plain_transition import Sentence, gold_actions

@@ -12,7 +12,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from microseg.errors import MicrosegError
 from microseg.flows import pipelines
-from microseg.flows.plugin import DEPLOYMENTS
+from microseg.flows.server.plugin import DEPLOYMENTS
 
 POLL_SECONDS = 2
 

@@ -9,7 +9,7 @@ from prefect import flow
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
-from microseg.flows.plugin import FLOW_NAME
+from microseg.flows.server.plugin import FLOW_NAME
 from microseg.flows.session import is_scheduled, plan, session, workspace
 from microseg.flows.tasks import say
 from microseg.pipeline.promotion import promote_if_no_worse, retraining_turn

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from microseg.errors import MicrosegError
-from microseg.text.token import Token
+from microseg.runtime.token import Token
 
 if TYPE_CHECKING:
     from microseg.runtime.default import cut, cut_column, normalize, tokenize, tokenize_column

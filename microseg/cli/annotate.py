@@ -9,7 +9,7 @@ import typer
 
 from microseg.cli.options import DEFAULT_STORAGE, Encoding, ModelName, Storage
 from microseg.errors import MicrosegError
-from microseg.models.answers import Answer, append_answer, read_answers, remove_answer
+from microseg.models.active.answers import Answer, append_answer, read_answers, remove_answer
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,7 +31,7 @@ def annotate(
     """Ask about the least certain word boundaries, and keep the answers for training."""
     from microseg.files.decoding import STDIN
     from microseg.files.posts import read_posts
-    from microseg.models.active import context, questions
+    from microseg.models.active.questions import context, questions
     from microseg.progress import progress
     from microseg.runtime.segmenter import Segmenter
 

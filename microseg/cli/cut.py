@@ -37,12 +37,12 @@ def cut(
     storage: Storage = DEFAULT_STORAGE,
 ) -> None:
     """Cut text into words. A table keeps its columns and gains `words`."""
+    from microseg.files.cutting import cut_file
     from microseg.files.posts import unpacked_size
+    from microseg.files.userwords import read_user_words
     from microseg.files.writing import refuse_overwriting
     from microseg.progress import progress
-    from microseg.runtime.bulk import cut_file
     from microseg.runtime.segmenter import Segmenter
-    from microseg.text.userdict import read_user_words
 
     refuse_overwriting(out, user_words or [])
     words = [word for path in user_words or [] for word in read_user_words(path)]

@@ -16,9 +16,10 @@ def list_models(as_json: Json = False, storage: Storage = DEFAULT_STORAGE) -> No
     from rich.console import Console
     from rich.table import Table
 
+    from microseg.runtime.registry import SHIPPED_ID, read_state
     from microseg.store import registry
 
-    entries, current = registry.entries(storage), registry.read_state(storage).current
+    entries, current = registry.entries(storage), read_state(storage).current
     if as_json:
         print(json.dumps({"current": current, "models": [entry._asdict() for entry in entries]}))
         return
@@ -26,7 +27,7 @@ def list_models(as_json: Json = False, storage: Storage = DEFAULT_STORAGE) -> No
         print(f"No model is registered in {storage}; `microseg retrain` registers them.")
         return
     table = Table("", "id", "kind", "Weibo labels", "registered (UTC)", "recipe", box=None, pad_edge=False)
-    if current == registry.SHIPPED_ID:
+    if current == SHIPPED_ID:
         table.add_row("*", current, "fast")
     for entry in entries:
         labels, time = "adapted" if entry.adapted else "none", entry.registered[:19].replace("T", " ")

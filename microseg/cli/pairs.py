@@ -27,7 +27,7 @@ def mine(
     import polars as pl
 
     from microseg.files.posts import unpacked_size
-    from microseg.pairs.mine import merge, mine_posts
+    from microseg.pairs.mining.mine import merge, mine_posts
     from microseg.progress import progress
 
     _check_out(out, files)
@@ -52,7 +52,7 @@ def discover(
     import polars as pl
 
     from microseg.files.posts import unpacked_size
-    from microseg.pairs.discover import discover as rank
+    from microseg.pairs.discovery.discover import discover as rank
     from microseg.pairs.read import ENTRIES, read_entries
     from microseg.pipeline.workspace import Workspace
     from microseg.progress import progress

@@ -49,7 +49,7 @@ def serve(
     offline: Offline = False,
 ) -> None:
     """Start a local Prefect server with its UI, serve the deployments, and retrain on a schedule."""
-    from microseg.flows import launch
+    from microseg.flows.server import launch
 
     launch.serve(recipe, port, "" if cron == "off" else cron, storage.absolute(), data, offline)
 
@@ -71,7 +71,7 @@ def init() -> None:
 
 
 def _launch(command: str, recipe: str | None, as_json: bool, storage: Path, data: Path | None, offline: bool) -> None:
-    from microseg.flows.launch import launch
+    from microseg.flows.server.launch import launch
 
     record = launch(command, recipe, storage.absolute(), data, offline)
 

@@ -22,7 +22,7 @@ def tables(
 ) -> None:
     """Print a run's tables as Markdown, write them into a page, or export its figures."""
     from microseg.evaluate.page import Results, rewrite_page
-    from microseg.evaluate.tables import markdown_tables
+    from microseg.evaluate.report.tables import markdown_tables
 
     results = [Results.find(source, storage) for source in sources]
     if into:

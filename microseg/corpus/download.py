@@ -13,7 +13,7 @@ from urllib3 import Retry
 from microseg.errors import MicrosegError
 from microseg.files.atomic import replacing
 from microseg.progress import progress
-from microseg.store.keys import file_hash
+from microseg.runtime.checksums import file_hash
 
 TIMEOUT_SECONDS = (10, 60)
 MAX_BYTES = 64 << 20  # the largest pinned file has 4 MB

@@ -9,10 +9,10 @@ from typing import Self
 import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.evaluate.plots import result_plots
+from microseg.evaluate.report.plots import result_plots
+from microseg.evaluate.report.tables import result_tables
 from microseg.evaluate.results import SCORES, read_scores
 from microseg.evaluate.significance import DIFFERENCES, differences
-from microseg.evaluate.tables import result_tables
 from microseg.files.atomic import replacing
 from microseg.files.decoding import read_text
 from microseg.store.artifacts import Store

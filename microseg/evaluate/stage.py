@@ -10,9 +10,9 @@ from pydantic import Field
 from microseg.corpus.schema import CORPUS, corpus_table
 from microseg.evaluate.metrics import score, score_by_familiarity
 from microseg.evaluate.peers import load_peer
+from microseg.runtime.card import read_card
 from microseg.runtime.segmenter import Segmenter
 from microseg.settings import Frozen
-from microseg.store.card import read_card
 
 LABELS = ("words", "informal", "formal")
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import polars as pl
 
-from microseg.models.training import Training, read_sentences
+from microseg.models.inputs import Training, read_sentences
+from microseg.runtime.folding import fold
 from microseg.runtime.glossary import Glossary
-from microseg.text.folding import fold
 
 CUES_PER_FORM = 40
 CUE_SMOOTHING = 20  # sentences' worth of doubt that a neighbour tells anything

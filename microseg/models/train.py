@@ -4,10 +4,10 @@ from pathlib import Path
 
 from microseg.errors import MicrosegError
 from microseg.models.glossary import build_glossary
-from microseg.models.training import Training
+from microseg.models.inputs import Training
+from microseg.runtime.card import verify, write_card
 from microseg.runtime.protocol import kind_module
 from microseg.settings import Frozen
-from microseg.store.card import verify, write_card
 
 
 def train(out: Path, *, data: Training, settings: Frozen, adapted: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from microseg.text.folding import fold_table
+from microseg.runtime.folding import fold_table
 
 PAIRS = pl.Schema(
     {

@@ -11,8 +11,8 @@ from microseg.errors import MicrosegError
 from microseg.files.posts import read_posts
 from microseg.pairs import read
 from microseg.pipeline.data import DataSteps
+from microseg.runtime.card import read_card
 from microseg.store.artifacts import Step, read_manifest
-from microseg.store.card import read_card
 
 if TYPE_CHECKING:
     from microseg.pipeline.models import ModelSteps

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from microseg.runtime.bulk import cut_file
+from microseg.files.cutting import cut_file
 from microseg.runtime.segmenter import Segmenter
 
 

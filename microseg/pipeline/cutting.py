@@ -5,8 +5,8 @@ from pathlib import Path
 
 from microseg.pipeline.cut_shard import cut_shard
 from microseg.pipeline.models import ModelSteps
+from microseg.runtime.card import read_card
 from microseg.runtime.protocol import KINDS
-from microseg.store.card import read_card
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from microseg.corpus.raw import gather
 from microseg.corpus.shards import join_shards, substitute_shard
 from microseg.corpus.substitute import build_corpus
 from microseg.pairs.clean import clean
-from microseg.pairs.mine import mine
-from microseg.pairs.search import search
+from microseg.pairs.mining.mine import mine
+from microseg.pairs.search.queries import search
 from microseg.pipeline.recipe import DEFAULT, HOMOPHONES, Dictionary, Recipe
 from microseg.pipeline.runner import Runner
 from microseg.pipeline.workspace import Workspace, packaged

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from microseg.corpus.examples import build_examples
-from microseg.corpus.vary import vary
 from microseg.evaluate.stage import Entry, evaluate_model, evaluate_peer
-from microseg.models.active import collect, simulate
-from microseg.models.choose import choose
-from microseg.models.embeddings import embed
-from microseg.models.label import label
+from microseg.models.active.questions import collect, simulate
+from microseg.models.distillation.choose import choose
+from microseg.models.distillation.label import label
+from microseg.models.distillation.vary import vary
+from microseg.models.inputs import Training, Weighted
+from microseg.models.neural.embeddings import embed
 from microseg.models.train import train
-from microseg.models.training import Training, Weighted
 from microseg.pipeline.check import check_inputs
 from microseg.pipeline.data import DataSteps
 from microseg.pipeline.recipe import HOMOPHONES, Distillation, ModelSpec, Part
+from microseg.runtime.card import read_card
 from microseg.runtime.protocol import KINDS
-from microseg.store.card import read_card
-from microseg.store.registry import resolve
+from microseg.runtime.registry import resolve
 
 ADAPTING_SOURCE = "weibo-dev-train"
 EMBEDDED_KINDS = ("baseline", "joint", "fcrf")

@@ -11,11 +11,13 @@ from filelock import Timeout
 
 from microseg.pipeline.gate import VERDICT, judge
 from microseg.pipeline.job import Job
+from microseg.runtime.card import SHIPPED, read_card
+from microseg.runtime.checksums import file_hash
 from microseg.runtime.protocol import KINDS
+from microseg.runtime.registry import State, read_state, resolve
 from microseg.store import registry
 from microseg.store.artifacts import Store
-from microseg.store.card import SHIPPED, read_card
-from microseg.store.keys import digest, file_hash
+from microseg.store.keys import digest
 
 MOST_LISTED = 20  # pairs or sentences in a run's record; the gate's artifact has them all
 
@@ -43,7 +45,7 @@ def promote_if_no_worse(job: Job) -> None:
     [candidate] = job.register([trained])
     must_hold = job.workspace.must_hold
     inputs = digest([candidate, job.recipe.gate.model_dump(), must_hold and file_hash(must_hold)])
-    state = registry.read_state(storage)
+    state = read_state(storage)
     outcome: dict[str, Any] = {"promoted": False, "candidate": candidate, "current": state.current}
     job.run.gate = outcome
 
@@ -57,7 +59,7 @@ def promote_if_no_worse(job: Job) -> None:
     elif not sets:
         outcome["reasons"] = ["There is nothing to validate on; name a set that is here in the recipe's gate.sets."]
     else:
-        current = registry.resolve(storage, "current") if state.current else None
+        current = resolve(storage, "current") if state.current else None
         base = job.base(name) or SHIPPED
         models = {"candidate": trained.folder, "current": current or SHIPPED, "base": base}
         kinds = tuple(sorted({KINDS[read_card(folder).kind] for folder in models.values()}))
@@ -69,7 +71,7 @@ def promote_if_no_worse(job: Job) -> None:
     job.say(f"{candidate}: {'promoted' if outcome['promoted'] else 'not promoted'}. {outcome['reasons'][0]}")
 
 
-def _settle(storage: Path, seen: registry.State, inputs: str, outcome: dict[str, Any]) -> None:
+def _settle(storage: Path, seen: State, inputs: str, outcome: dict[str, Any]) -> None:
     with registry.changing(storage) as state:
         if state.history != seen.history:
             outcome["reasons"] = ["The current model changed meanwhile; the next retrain compares with the new one."]

@@ -7,12 +7,12 @@ from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, f
 
 from microseg.corpus import sources
 from microseg.corpus.readers import Format
-from microseg.corpus.vary import VarySettings
 from microseg.errors import MicrosegError
 from microseg.evaluate.peers import PEERS
-from microseg.models.embeddings import Settings as EmbeddingSettings
+from microseg.models.distillation.vary import VarySettings
+from microseg.models.neural.embeddings import Settings as EmbeddingSettings
 from microseg.pairs.clean import CleanSettings
-from microseg.pairs.search import SearchSettings
+from microseg.pairs.search.queries import SearchSettings
 from microseg.pipeline.gate import Margins
 from microseg.runtime.protocol import KINDS, kind_module
 from microseg.settings import Frozen

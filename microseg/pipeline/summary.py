@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from microseg.evaluate.tables import markdown_tables
+from microseg.evaluate.report.tables import markdown_tables
 from microseg.store.runs import REPORT, Run, run_folder
 
 COLUMNS = {"f": "word F", "informal_cut_recall": "informal cut", "detection_f": "detection F"}

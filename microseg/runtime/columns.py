@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from microseg.errors import MicrosegError
 from microseg.runtime.engines import Engine, Rows
+from microseg.runtime.kernel.views import as_views
 from microseg.runtime.latin import REACH
-from microseg.runtime.views import as_views
 
 Gloss = Callable[[str, Sequence[str], Sequence[str]], tuple[bool, str | None]]
 

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from microseg.runtime.segmenter import Segmenter
-from microseg.text.token import Token
+from microseg.runtime.token import Token
 
 shipped = cache(Segmenter.load)
 

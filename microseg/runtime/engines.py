@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import numpy.typing as npt
 
-from microseg.runtime.buckets import SCALE, sigmoid
-from microseg.runtime.kernel import cut_rows, cut_string, find_words, flag_words
+from microseg.runtime.kernel.buckets import SCALE, sigmoid
+from microseg.runtime.kernel.characters import CUT, FREE
+from microseg.runtime.kernel.cutting import cut_rows, cut_string, find_words, flag_words
+from microseg.runtime.kernel.native import address_of
+from microseg.runtime.kernel.spans import settled_gaps
+from microseg.runtime.kernel.tables import Tables
+from microseg.runtime.kernel.userwords import UserWords
 from microseg.runtime.protocol import Labels, Model
-from microseg.runtime.tables import Tables
-from microseg.text.characters import CUT, FREE
-from microseg.text.native import address_of
-from microseg.text.spans import settled_gaps
-from microseg.text.userwords import UserWords
 
 Offsets = npt.NDArray[np.int32]
 Analysis = tuple[list[str], list[int]]  # the words, and which of them are flagged

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from microseg.store.card import damaged
+from microseg.runtime.card import damaged
 
 GLOSSARY = "glossary.json"
 

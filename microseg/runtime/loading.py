@@ -5,12 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from microseg.errors import MicrosegError
+from microseg.runtime.card import SHIPPED, verify
 from microseg.runtime.engines import CompiledModel
 from microseg.runtime.glossary import Glossary
+from microseg.runtime.kernel.tables import Tables
 from microseg.runtime.protocol import Model, kind_module
-from microseg.runtime.tables import Tables
-from microseg.store.card import SHIPPED, verify
-from microseg.store.registry import resolve
+from microseg.runtime.registry import resolve
 
 Name = str | os.PathLike[str] | None
 

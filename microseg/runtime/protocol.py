@@ -12,12 +12,12 @@ from microseg.errors import MicrosegError
 
 # Each module has `Settings`, `fit(out, data: Training, settings)`, which saves into `out`, and `load(folder) -> Model`.
 KINDS = {
-    "baseline": "microseg.models.transition",
-    "joint": "microseg.models.transition",
-    "fcrf": "microseg.models.fcrf",
-    "crf": "microseg.models.crf",
-    "fast": "microseg.models.fast",
-    "teacher": "microseg.models.teacher",
+    "baseline": "microseg.models.neural.transition",
+    "joint": "microseg.models.neural.transition",
+    "fcrf": "microseg.models.neural.fcrf",
+    "crf": "microseg.models.crf.model",
+    "fast": "microseg.models.fast.model",
+    "teacher": "microseg.models.distillation.teacher",
 }
 
 

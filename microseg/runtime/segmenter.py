@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from microseg.runtime.engines import Analysis, CompiledEngine, CompiledModel, Engine, GeneralEngine
+from microseg.runtime.folding import fold
+from microseg.runtime.kernel.tokens import formal_tokens
+from microseg.runtime.kernel.userwords import UserWords
 from microseg.runtime.latin import REACH, is_plain_latin
 from microseg.runtime.loading import Name, model_folder, shared_model
 from microseg.runtime.protocol import Labels
-from microseg.runtime.tokens import formal_tokens
-from microseg.text.folding import fold
-from microseg.text.token import Token
-from microseg.text.userwords import UserWords
+from microseg.runtime.token import Token
 
 LONGEST_TEXT = 1 << 28
 

@@ -17,7 +17,8 @@ import polars as pl
 from filelock import FileLock
 
 from microseg.errors import MicrosegError
-from microseg.store.keys import MANIFEST, code_hashes, content_hash, digest, folder_hashes, leaves
+from microseg.runtime.checksums import MANIFEST, folder_hashes
+from microseg.store.keys import code_hashes, content_hash, digest, leaves
 
 FORMAT = 1
 FULL_BYTES = 1 << 20

@@ -9,23 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from microseg.errors import MicrosegError
-
-MANIFEST = "manifest.json"
-
-
-def file_hash(path: Path) -> str:
-    try:
-        with path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError as error:
-        raise MicrosegError(f"{path}: {error.strerror}") from None
-
-
-def folder_hashes(folder: Path) -> dict[str, str]:
-    """Each file's hash. A manifest holds times and paths, so it is no part of the contents."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
-    return {path.relative_to(folder).as_posix(): file_hash(path) for path in files}
+from microseg.runtime.checksums import file_hash, folder_hashes
 
 
 def content_hash(path: Path) -> str:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from filelock import Timeout
 
 from microseg.errors import MicrosegError
+from microseg.runtime.checksums import MANIFEST
+from microseg.runtime.registry import read_state
 from microseg.store import registry
 from microseg.store.artifacts import Store
-from microseg.store.keys import MANIFEST
 from microseg.store.lineage import is_key, open_artifacts, size_of
 from microseg.store.runs import RECORD, REPORT, Run, read_runs, run_folder
 
@@ -49,7 +50,7 @@ def unneeded(store: Store, *, keep: int, unfinished: bool = False) -> list[Unnee
     """
     runs = read_runs(store.root)
     kept = _kept_runs(runs, keep)
-    current = registry.read_state(store.root).current
+    current = read_state(store.root).current
     roots = _artifacts_of(kept) | {entry.artifact for entry in registry.entries(store.root) if entry.id == current}
     folders = _keyed_folders(store.artifacts)
     if not unfinished:

@@ -1,25 +1,18 @@
-"""The model registry: models/<id>/ holds a copy of each model, and models/current.json names the promoted one.
+"""Changing the model registry: registering, promoting and rolling back. runtime/registry.py reads it."""
 
-A model's folder is renamed into place and never changed, and current.json is replaced whole, so readers need no lock.
-"""
-
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 from microseg.errors import MicrosegError
-from microseg.store.card import CARD, SHIPPED, verify
-from microseg.store.keys import file_hash
-from microseg.store.records import now, read_record, write_record
-
-FORMAT = 1
-ENTRY = "registered.json"
-STATE = "current.json"
-SHIPPED_ID = "shipped"
+from microseg.runtime.card import CARD, verify
+from microseg.runtime.checksums import file_hash
+from microseg.runtime.records import read_record
+from microseg.runtime.registry import ENTRY, FORMAT, STATE, State, read_state, registered_folder
+from microseg.store.records import now, write_record
 
 
 class Entry(NamedTuple):
@@ -32,46 +25,10 @@ class Entry(NamedTuple):
     artifact: str  # the name of the folder that it was copied from
 
 
-@dataclass
-class State:
-    history: list[str] = field(default_factory=list)  # ids as they were promoted; the last is the current model
-    judged: str | None = None  # a hash of the inputs that the gate last decided on
-    faults: list[str] = field(default_factory=list)  # and why it then refused, if it did
-
-    @property
-    def current(self) -> str | None:
-        return self.history[-1] if self.history else None
-
-    def promote(self, model: str) -> None:
-        if model != self.current:
-            self.history = [*(self.history or [SHIPPED_ID]), model]
-
-
-def resolve(storage: Path, name: str) -> Path | None:
-    """The folder of "current" or of a registry id. None where the name is neither."""
-    if name != "current":
-        return _folder(storage, name)
-    if (current := read_state(storage).current) is None:
-        raise MicrosegError(
-            f"no model is promoted in {storage}; run `microseg retrain`, or name the right storage"
-            " with --storage or MICROSEG_STORAGE"
-        )
-    if (folder := _folder(storage, current)) is None:
-        raise MicrosegError(
-            f"{storage / 'models' / current}: the promoted model is gone; run `microseg models rollback`"
-        )
-    return folder
-
-
 def entries(storage: Path) -> list[Entry]:
     """The registered models, oldest first."""
     found = (read_record(path, FORMAT, Entry) for path in (storage / "models").glob(f"[!.]*/{ENTRY}"))
     return sorted(found, key=lambda entry: entry.registered)
-
-
-def read_state(storage: Path) -> State:
-    path = storage / "models" / STATE
-    return read_record(path, FORMAT, State) if path.is_file() else State()
 
 
 def register(storage: Path, name: str, model: Path, *, recipe: str, run: str) -> str:
@@ -102,7 +59,7 @@ def changing(storage: Path) -> Iterator[State]:
 
 def promote(storage: Path, model: str) -> None:
     """Make a registered model the current one, with no gate."""
-    if (folder := _folder(storage, model)) is None:
+    if (folder := registered_folder(storage, model)) is None:
         raise MicrosegError(f'no model "{model}" in {storage}; `microseg models list` shows the ids')
     verify(folder)
     with changing(storage) as state:
@@ -115,17 +72,10 @@ def rollback(storage: Path) -> str:
     if not read_state(storage).history:
         raise refusal
     with changing(storage) as state:
-        state.history = [model for model in state.history[:-1] if _folder(storage, model)]
+        state.history = [model for model in state.history[:-1] if registered_folder(storage, model)]
         if state.current is None:
             raise refusal
         return state.current
-
-
-def _folder(storage: Path, model: str) -> Path | None:
-    if model == SHIPPED_ID:
-        return SHIPPED
-    folder = storage / "models" / model
-    return folder if re.fullmatch(r"\w[\w.=+-]{0,120}", model) and (folder / ENTRY).is_file() else None
 
 
 def _is_sound(folder: Path) -> bool:

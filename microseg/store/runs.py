@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from microseg.store.records import now, read_record, write_record
+from microseg.runtime.records import read_record
+from microseg.store.records import now, write_record
 
 FORMAT = 1
 RECORD = "run.json"

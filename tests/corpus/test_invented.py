@@ -11,7 +11,7 @@ from microseg.corpus.homophones import invent_homophones
 from microseg.corpus.lexicon import draw_in_group, tags_of
 from microseg.corpus.readers import parse_word
 from microseg.corpus.schema import CORPUS, corpus_table
-from microseg.corpus.vary import VarySettings, vary
+from microseg.models.distillation.vary import VarySettings, vary
 
 NOTHING = dict.fromkeys(VarySettings.model_fields, 0.0)
 

@@ -7,7 +7,7 @@ import pytest
 from evaluate.toy_run import HOSTILE, SECRET, ToyRun
 from selectolax.lexbor import LexborHTMLParser
 
-from microseg.evaluate.report import write_report
+from microseg.evaluate.report.html import write_report
 
 
 @pytest.fixture(scope="module")

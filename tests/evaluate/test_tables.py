@@ -3,8 +3,8 @@ import re
 
 import polars as pl
 
+from microseg.evaluate.report.tables import METRICS, markdown_tables
 from microseg.evaluate.results import SCORES
-from microseg.evaluate.tables import METRICS, markdown_tables
 
 FAMILIARITY = [
     f"{group}_{name}" for group in ("seen", "unseen") for name in ("words", "cut_recall", "detection_recall")

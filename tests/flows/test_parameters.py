@@ -6,7 +6,7 @@ import pytest
 from workspaces import call
 
 from microseg.errors import MicrosegError
-from microseg.flows.address import claimed, served_url
+from microseg.flows.server.address import claimed, served_url
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def _own_prefect_home(tmp_path, monkeypatch):
     ],
 )
 def test_only_our_bare_names_are_completed(given, completed):
-    from microseg.flows.plugin import complete_name
+    from microseg.flows.server.plugin import complete_name
 
     assert complete_name(given.split()) == (completed or given).split()
 

@@ -6,6 +6,7 @@ import pytest
 import requests
 from workspaces import call, until
 
+from microseg.runtime.registry import read_state
 from microseg.runtime.segmenter import Segmenter
 from microseg.store import registry
 from microseg.store.artifacts import Store
@@ -138,5 +139,5 @@ def test_the_schedule_learns_a_new_pair_by_itself(served):
     slang.write_text("informal\tformal\n咕叽咕\n", "utf-8")
     [broken] = ended(served, trigger(served, "retrain"))
     assert broken["type"] == "FAILED" and "slang.tsv:2" in broken["message"]
-    assert registry.read_state(storage).current == again["gate"]["current"]
+    assert read_state(storage).current == again["gate"]["current"]
     slang.write_text("informal\tformal\n", "utf-8")

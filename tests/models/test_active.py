@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 from microseg.cli.annotate import ask
 from microseg.cli.main import app
 from microseg.errors import MicrosegError
-from microseg.models import crf
-from microseg.models.active import collect, questions, simulate
-from microseg.models.answers import Answer, append_answer, read_answers
+from microseg.models.active.answers import Answer, append_answer, read_answers
+from microseg.models.active.questions import collect, questions, simulate
+from microseg.models.crf import model as crf
 from microseg.models.train import train
 from microseg.runtime.protocol import Labels
 

@@ -1,7 +1,7 @@
 import polars as pl
 
-from microseg.models.choose import choose
-from microseg.store.card import SHIPPED
+from microseg.models.distillation.choose import choose
+from microseg.runtime.card import SHIPPED
 
 
 def test_the_clauses_that_the_model_doubts_are_chosen(tmp_path):

@@ -6,9 +6,9 @@ import pytest
 from models import tiny
 
 from microseg.errors import MicrosegError
-from microseg.models import crf
-from microseg.models.rules import RULES, decide, mask
-from microseg.text.folding import fold
+from microseg.models.crf import model as crf
+from microseg.models.crf.rules import RULES, decide, mask
+from microseg.runtime.folding import fold
 
 PLAIN = [line.replace("*", "") for line in tiny.LINES]
 

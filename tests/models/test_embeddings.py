@@ -7,10 +7,10 @@ import pytest
 from models import tiny
 
 from microseg.errors import MicrosegError
-from microseg.models.embeddings import Settings, embed, read_embeddings
+from microseg.models.neural.embeddings import Settings, embed, read_embeddings
 
 EMBED = """
-import sys; from pathlib import Path; from microseg.models.embeddings import Settings, embed
+import sys; from pathlib import Path; from microseg.models.neural.embeddings import Settings, embed
 embed(Path(sys.argv[1]), corpora=[Path(sys.argv[2])], texts=[], settings=Settings(min_count=1, lexicon=9), seed=3)
 """
 

@@ -7,17 +7,17 @@ from hypothesis import strategies as st
 from microseg import Segmenter
 from microseg.corpus.readers import parse_word
 from microseg.corpus.schema import corpus_table
-from microseg.models import fast
-from microseg.models.entries import extend_table, fill_table, look_up
-from microseg.models.features import FIRST_NGRAM, gap_features, read
-from microseg.models.label import label
+from microseg.models.distillation.label import label
+from microseg.models.fast import model as fast
+from microseg.models.fast.features import FIRST_NGRAM, gap_features, read
+from microseg.models.fast.hash_tables import extend_table, fill_table, look_up
+from microseg.models.inputs import Training, Weighted
 from microseg.models.train import train
-from microseg.models.training import Training, Weighted
-from microseg.runtime.buckets import LANES, SCALE
-from microseg.runtime.gaps import FIRST_LANE
+from microseg.runtime.card import SHIPPED
+from microseg.runtime.kernel.buckets import LANES, SCALE
+from microseg.runtime.kernel.characters import FREE
+from microseg.runtime.kernel.gaps import FIRST_LANE
 from microseg.runtime.loading import shared_model
-from microseg.store.card import SHIPPED
-from microseg.text.characters import FREE
 
 LINES = [
     "麻麻|妈妈 吃饭 去 了",

@@ -4,9 +4,9 @@ import pytest
 import torch
 from models import tiny
 
-from microseg.models.fcrf import Factorial, Settings, log_partition
-from microseg.models.neural import examples
-from microseg.models.vocabulary import Vocabulary
+from microseg.models.neural.fcrf import Factorial, Settings, log_partition
+from microseg.models.neural.network import examples
+from microseg.models.neural.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(list("我木有吃饭好神马了"), [])
 LINES = ["我 木有* 吃饭", "好", "神马* 了", "yyds*"]

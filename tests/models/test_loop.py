@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from microseg.errors import MicrosegError
-from microseg.models import loop
+from microseg.models.neural import loop
 
 
 def train(out, *, killed_at=None):

@@ -7,9 +7,9 @@ from models import tiny
 from safetensors.numpy import load_file
 
 from microseg.errors import MicrosegError
-from microseg.models import embeddings, loop
-from microseg.models.clauses import split_clauses
-from microseg.models.training import Weighted
+from microseg.models.inputs import Weighted
+from microseg.models.neural import embeddings, loop
+from microseg.models.neural.clauses import split_clauses
 from microseg.runtime.protocol import kind_module
 
 KINDS = ["baseline", "joint", "fcrf"]

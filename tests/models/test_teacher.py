@@ -4,10 +4,10 @@ import pytest
 from microseg import MicrosegError, Segmenter
 from microseg.corpus.readers import parse_word
 from microseg.corpus.schema import corpus_table
-from microseg.models import label as labelling
-from microseg.models.teacher import Settings
+from microseg.models.distillation import label as labelling
+from microseg.models.distillation.teacher import Settings
+from microseg.models.inputs import Training, Weighted
 from microseg.models.train import train
-from microseg.models.training import Training, Weighted
 
 transformers = pytest.importorskip("transformers", reason="needs the teacher extra")
 

@@ -3,11 +3,11 @@ import torch
 from models import tiny
 from models.plain_transition import Sentence, gold_actions
 
-from microseg.models.actions import marks_of, oracle, word_table
-from microseg.models.beam import search
-from microseg.models.neural import examples
-from microseg.models.transition import Settings, Transition
-from microseg.models.vocabulary import Vocabulary
+from microseg.models.neural.actions import marks_of, oracle, word_table
+from microseg.models.neural.beam import search
+from microseg.models.neural.network import examples
+from microseg.models.neural.transition import Settings, Transition
+from microseg.models.neural.vocabulary import Vocabulary
 
 CPU = torch.device("cpu")
 VOCABULARY = Vocabulary(

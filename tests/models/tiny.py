@@ -3,7 +3,7 @@
 import numpy as np
 
 from microseg.corpus.schema import corpus_table
-from microseg.models.training import Training, Weighted
+from microseg.models.inputs import Training, Weighted
 
 LINES = [
     "麻麻* 吃饭 去 了",

@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from microseg.pairs.discover import discover
-from microseg.pairs.grams import freedom, frequent, spool
-from microseg.text.token import Token
+from microseg.pairs.discovery.discover import discover
+from microseg.pairs.discovery.grams import freedom, frequent, spool
+from microseg.runtime.token import Token
 
 KNOWN = pl.DataFrame({"informal": ["神马"], "formal": ["什么"]})
 NEW = ["咕噗兽", "朋悠", "zzqk", "小Q怪"]

@@ -8,10 +8,10 @@ from polars.testing import assert_frame_equal
 
 from microseg.files.posts import read_posts
 from microseg.pairs.likeness import likeness
-from microseg.pairs.mine import merge, mine, mine_posts
+from microseg.pairs.mining.mine import merge, mine, mine_posts
 from microseg.pairs.read import read_entries
 from microseg.pairs.schema import ACCEPT
-from microseg.text.folding import fold
+from microseg.runtime.folding import fold
 
 PROSE = Path(__file__).with_name("prose.tsv")  # model-labelled, with decoys
 GLOSSARY = Path(__file__).parents[2] / "dictionaries/glossary/slang.md"

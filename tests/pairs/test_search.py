@@ -10,8 +10,8 @@ import pytest
 from pydantic import ValidationError
 
 from microseg.errors import MicrosegError
-from microseg.pairs import client
-from microseg.pairs.search import SearchSettings, search
+from microseg.pairs.search import client
+from microseg.pairs.search.queries import SearchSettings, search
 
 
 def page(*snippets, **more):

@@ -59,7 +59,7 @@ def test_a_setting_reruns_only_its_model(run):
     [
         ("microseg.evaluate.metrics", {"evaluate-plain", "evaluate-noisy"}),
         ("microseg.pairs.clean", {"clean"}),
-        ("microseg.models.transition", set()),
+        ("microseg.models.neural.transition", set()),
         ("microseg.cli.main", set()),
     ],
 )

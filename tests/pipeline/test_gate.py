@@ -9,10 +9,11 @@ from microseg.errors import MicrosegError
 from microseg.pipeline.must_hold import broken_cases, read_cases
 from microseg.pipeline.promotion import promote_if_no_worse, retraining_turn
 from microseg.pipeline.summary import gate_lines
+from microseg.runtime.card import SHIPPED, read_card, write_card
 from microseg.runtime.glossary import Glossary
+from microseg.runtime.registry import read_state
 from microseg.runtime.segmenter import Segmenter
 from microseg.store import registry
-from microseg.store.card import SHIPPED, read_card, write_card
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def gate(workspace, start):
 
 
 def current(workspace):
-    return registry.read_state(workspace.storage).current
+    return read_state(workspace.storage).current
 
 
 def must_hold(workspace, text):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 import microseg
 from microseg.runtime import columns
+from microseg.runtime.card import SHIPPED
 from microseg.runtime.engines import GeneralEngine
+from microseg.runtime.kernel.userwords import UserWords
 from microseg.runtime.loading import load_model
-from microseg.store.card import SHIPPED
-from microseg.text.userwords import UserWords
 
 POSTS = [
     "我那个是神马玩意",

@@ -20,11 +20,11 @@ from microseg.corpus.schema import corpus_table
 from microseg.corpus.sources import source_files
 from microseg.evaluate.metrics import score
 from microseg.evaluate.stage import predict
+from microseg.runtime.card import SHIPPED
 from microseg.runtime.engines import GeneralEngine
+from microseg.runtime.kernel.userwords import UserWords
 from microseg.runtime.loading import load_model
 from microseg.runtime.protocol import Labels
-from microseg.store.card import SHIPPED
-from microseg.text.userwords import UserWords
 
 PIECES = [
     "神马",
@@ -163,7 +163,7 @@ def test_cutting_prints_nothing_and_imports_no_heavy_library():
 def test_it_works_where_no_compiled_code_can_be_cached():
     code = (
         "from numba.core.caching import CacheImpl; CacheImpl._locator_classes = []\n"
-        "from microseg.text.userwords import UserWords; assert UserWords(['词']).address"
+        "from microseg.runtime.kernel.userwords import UserWords; assert UserWords(['词']).address"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from microseg.cli.main import app
 from microseg.errors import MicrosegError
+from microseg.runtime.card import write_card
 from microseg.store import registry
-from microseg.store.card import write_card
 from microseg.store.prune import in_use, prune, unneeded
 
 KEY = "train-0123456789abcdef"

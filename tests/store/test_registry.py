@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 
 from microseg.cli.main import app
 from microseg.errors import MicrosegError
+from microseg.runtime.card import SHIPPED, verify, write_card
+from microseg.runtime.registry import resolve
 from microseg.store import registry
-from microseg.store.card import SHIPPED, verify, write_card
 from microseg.store.runs import Run, Stage, read_runs, write_run
 
 
@@ -34,18 +35,18 @@ def register(tmp_path, storage):
 
 
 def current_weights(storage):
-    return (registry.resolve(storage, "current") / "weights").read_text()
+    return (resolve(storage, "current") / "weights").read_text()
 
 
 def test_a_registered_model_outlives_its_artifact_and_keeps_its_id(storage, register):
     model = register("one")
     assert register("one") == model != register("two")
-    assert verify(registry.resolve(storage, model)).kind == "fast"
+    assert verify(resolve(storage, model)).kind == "fast"
     assert len(registry.entries(storage)) == 2
 
 
 def test_registering_again_mends_a_damaged_copy(storage, register):
-    weights = registry.resolve(storage, register("one")) / "weights"
+    weights = resolve(storage, register("one")) / "weights"
     weights.write_text("o")
     register("one")
     assert weights.read_text() == "one"
@@ -60,12 +61,12 @@ def test_rollback_walks_back_to_the_shipped_model(storage, register):
     assert registry.rollback(storage) == "shipped"
     with pytest.raises(MicrosegError, match="no earlier model"):
         registry.rollback(storage)
-    assert registry.resolve(storage, "current") == SHIPPED
+    assert resolve(storage, "current") == SHIPPED
 
 
 def test_an_empty_registry_says_the_way_out_and_stays_untouched(storage):
     with pytest.raises(MicrosegError, match="run `microseg retrain`"):
-        registry.resolve(storage, "current")
+        resolve(storage, "current")
     with pytest.raises(MicrosegError, match="no earlier model"):
         registry.rollback(storage)
     with pytest.raises(MicrosegError, match='no model "fast-0"'):
@@ -75,7 +76,7 @@ def test_an_empty_registry_says_the_way_out_and_stays_untouched(storage):
 
 @pytest.mark.parametrize("name", ["", ".", "..", "../models/{}", "{}/", "nothing", "a\0"])
 def test_a_path_is_no_id(storage, register, name):
-    assert registry.resolve(storage, name.format(register("one"))) is None
+    assert resolve(storage, name.format(register("one"))) is None
 
 
 def test_a_reader_always_finds_a_whole_model(storage, register):
@@ -84,7 +85,7 @@ def test_a_reader_always_finds_a_whole_model(storage, register):
     with ThreadPoolExecutor(1) as pool:
         writer = pool.submit(lambda: [registry.promote(storage, register(str(n))) for n in range(1, 30)])
         while not writer.done():
-            seen.add(verify(registry.resolve(storage, "current")).files["weights"])
+            seen.add(verify(resolve(storage, "current")).files["weights"])
         writer.result()
     assert seen
     assert current_weights(storage) == "29"
@@ -97,7 +98,7 @@ def test_an_unreadable_state_is_named(storage, register, text, message):
     register("one")
     (storage / "models" / "current.json").write_text(text)
     with pytest.raises(MicrosegError, match=f"current.json: .*{message}"):
-        registry.resolve(storage, "current")
+        resolve(storage, "current")
 
 
 def test_the_commands_list_promote_and_roll_back(storage, register):

@@ -1,0 +1,1 @@
+"""Finding or starting a Prefect server, and launching a flow on it."""

@@ -1,0 +1,1 @@
+"""Active learning: questions about single gaps, and their answers."""

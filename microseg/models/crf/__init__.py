@@ -1,0 +1,1 @@
+"""The CRF of Fang et al., and its rules."""

@@ -1,0 +1,1 @@
+"""The teacher, and the stages by which it labels raw text for a student."""

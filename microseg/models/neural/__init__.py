@@ -1,0 +1,1 @@
+"""The neural models of Zhang, Fu and Yu, with their embeddings and the torch training loop."""

@@ -1,0 +1,89 @@
+"""The transition system's actions, and the layers that score them.
+
+With the next character at i and the last word starting at j, every action's layer is linear in fwd[i], bwd[i],
+fwd[i-1] - fwd[j-1] and bwd[j] - bwd[i-1]. Its character part is therefore ahead[i] + behind[j], computed once for
+each position and shared by every state of the search.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding, linear, pad
+
+from microseg.models.neural.embeddings import SIZE
+from microseg.models.neural.encoder import HIDDEN, Marks
+from microseg.models.neural.vocabulary import FIRST_WORD, LONGEST_WORD
+
+APP, SEP_F, SEP_IF = range(3)
+LAYER_SIZES = (80, 100, 100)
+
+
+def oracle(marks: Marks, actions: int) -> Tensor:
+    """[B, T]: the actions that give this segmentation. With two actions every word is formal."""
+    return (marks.starts * (SEP_F + marks.informal.long())).clamp(max=actions - 1)
+
+
+def word_starts(paths: Tensor) -> Tensor:
+    """[..., T]: for each character, where its word starts."""
+    return ((paths != APP) * torch.arange(paths.shape[-1], device=paths.device)).cummax(-1).values
+
+
+def marks_of(paths: Tensor) -> Marks:
+    return Marks(paths != APP, paths.gather(-1, word_starts(paths)) == SEP_IF)
+
+
+class Positions(NamedTuple):
+    """What the scores need to know of a batch. Row b * T + i is character i of text b."""
+
+    ahead: Tensor  # [B * T, all layers' units]
+    behind: Tensor  # [B * T, all layers' units]
+    words: Tensor  # [B * T, LONGEST_WORD + 2]
+
+
+class Scorer(nn.Module):
+    word_vectors: Tensor
+
+    def __init__(self, actions: int, word_vectors: Tensor) -> None:
+        super().__init__()
+        self.actions = actions
+        self.sizes = LAYER_SIZES[:actions]
+        self.register_buffer("word_vectors", word_vectors)  # [rows, SIZE], fixed
+        self.informal_word = nn.Parameter(torch.zeros(SIZE))
+        self.word_lstm = nn.LSTM(SIZE, HIDDEN, batch_first=True)
+        # The actions' layers lie side by side, so that one product serves them all.
+        self.from_characters = nn.Linear(2 * HIDDEN, sum(self.sizes))
+        self.from_span = nn.Linear(2 * HIDDEN, sum(self.sizes), bias=False)
+        self.from_words = nn.Linear(HIDDEN, sum(self.sizes[SEP_F:]), bias=False)
+        self.scoring = nn.Parameter(torch.empty(sum(self.sizes)).uniform_(-0.1, 0.1))
+
+    def positions(self, forward: Tensor, backward: Tensor, words: Tensor) -> Positions:
+        # Before the first character fwd is zero and bwd repeats, so that the empty span there is zero.
+        forward_before = pad(forward[:, :-1], (0, 0, 1, 0))
+        backward_before = torch.cat([backward[:, :1], backward[:, :-1]], 1)
+        of_forward, of_backward = self.from_span.weight.chunk(2, 1)
+        shared = linear(forward_before, of_forward)  # [B, T, units]
+        ahead = self.from_characters(torch.cat([forward, backward], 2)) + shared - linear(backward_before, of_backward)
+        behind = linear(backward, of_backward) - shared
+        return Positions(ahead.flatten(0, 1), behind.flatten(0, 1), words.flatten(0, 1))
+
+    def last_word(self, positions: Positions, i: Tensor, j: Tensor, informal: Tensor) -> Tensor:
+        """[N, SIZE]: the word LSTM's input for the word from row j up to row i."""
+        rows = positions.words[i, (i - j).clamp(max=LONGEST_WORD + 1)]
+        vectors = embedding(rows.clamp(max=len(self.word_vectors) - 1), self.word_vectors)
+        return torch.where(informal[:, None], self.informal_word, vectors)
+
+    def read_word(self, word: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        """One step of the word LSTM."""
+        return torch.lstm_cell(word, state, *self.word_lstm.parameters())
+
+    def scores(self, positions: Positions, i: Tensor, j: Tensor, after_last_word: Tensor) -> Tensor:
+        """[N, actions], for N states, given the word LSTM's output [N, HIDDEN]."""
+        layers = positions.ahead.index_select(0, i) + positions.behind.index_select(0, j)
+        layers = layers + pad(self.from_words(after_last_word), (self.sizes[APP], 0))
+        return linear(layers.tanh(), torch.block_diag(*self.scoring.split(self.sizes)))
+
+
+def word_table(pretrained: Tensor) -> Tensor:
+    """The pretrained vectors, after a row of zeros for unknown words."""
+    return pad(pretrained, (0, 0, FIRST_WORD, 0))

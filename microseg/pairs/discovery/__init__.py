@@ -1,0 +1,1 @@
+"""Likely new words in raw posts."""

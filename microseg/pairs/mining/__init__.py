@@ -1,0 +1,1 @@
+"""Pairs from the sentences and glossary entries that explain them."""

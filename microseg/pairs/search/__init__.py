@@ -1,0 +1,1 @@
+"""Text to mine, from wikis and search engines."""

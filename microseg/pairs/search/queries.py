@@ -1,0 +1,109 @@
+"""Text that may explain some words, from wikis and search engines, by the paper's pattern queries."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Self
+
+import polars as pl
+import requests
+from filelock import FileLock
+from pydantic import Field, ValidationError, model_validator
+
+from microseg.errors import MicrosegError
+from microseg.files.atomic import replacing
+from microseg.pairs.read import read_words
+from microseg.pairs.search.client import Client
+from microseg.pairs.search.services import Hit, mediawiki, searxng
+from microseg.progress import progress
+from microseg.settings import Frozen
+from microseg.store.keys import digest
+
+Address = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
+Service = Callable[[Client, str, int], Iterator[Hit]]
+_HITS = pl.List(pl.Struct({"title": pl.String, "url": pl.String, "text": pl.String}))
+REPLY = pl.Schema({"service": pl.String(), "query": pl.String(), "fetched": pl.Datetime("us", "UTC"), "hits": _HITS})
+
+
+class SearchSettings(Frozen):
+    mediawiki: tuple[Address, ...] = ()  # each wiki's api.php
+    searxng: tuple[Address, ...] = ()  # each instance's root
+    words: tuple[str, ...] = ()
+    words_file: Path | None = None  # a word on each line, or what `microseg discover` wrote
+    patterns: tuple[Annotated[str, Field(pattern=r"\{word\}")], ...] = (
+        '"{word}" "的意思"',
+        '"{word}" "也称"',
+        '"{word}" "谐音"',
+        '"{word}"',  # for X(Y), since engines ignore punctuation
+    )
+    pages: int = Field(2, ge=1)  # for each query
+    expiry_days: float = Field(30, ge=0, le=36_500)
+    rate: float = Field(1, gt=0)  # requests a second to each service
+    timeout: float = Field(30, gt=0)
+    retries: int = Field(4, ge=0, le=20)
+    contact: str = Field("", pattern=r"^[ -~]*$")  # an e-mail or web address for the User-Agent, as Wikimedia asks
+
+    @model_validator(mode="after")
+    def _names_a_service(self) -> Self:
+        if not (self.mediawiki or self.searxng):
+            raise ValueError("name a service to search: mediawiki or searxng")
+        return self
+
+
+def search(words: Sequence[str], settings: SearchSettings, cache: Path) -> Path:
+    """A Parquet file of the hits for these words and those in the settings, with each snippet in `text`.
+
+    Only a query without a fresh reply under `cache` is sent. The file's bytes change only when the replies do.
+    """
+    listed = read_words(settings.words_file) if settings.words_file else []
+    queries = _queries([*words, *settings.words, *listed], settings.patterns)
+    services: list[tuple[Service, str]] = [(mediawiki, url) for url in settings.mediawiki]
+    services += [(searxng, url.rstrip("/").removesuffix("/search") + "/search") for url in settings.searxng]
+    (cache / "replies").mkdir(parents=True, exist_ok=True)
+    replies = [REPLY.to_frame()]
+    with (
+        FileLock(cache / "lock"),
+        requests.Session() as session,
+        progress("searching", len(services) * len(queries)) as advance,
+    ):
+        contact = settings.contact or "slang dictionary bot"
+        session.headers["User-Agent"] = f"microseg/{version('microseg')} ({contact}) {session.headers['User-Agent']!s}"
+        for service, url in services:
+            client = Client(url, session, settings.rate, settings.timeout, settings.retries)
+            for query in queries:
+                replies.append(_reply(service, client, query, settings, cache / "replies"))
+                advance(1)
+    hits = pl.concat(replies).select("service", "hits").explode("hits").unnest("hits").filter(pl.col("text") != "")
+    result = cache / digest([[url for _, url in services], queries, settings.pages])[:16] / "search.parquet"
+    with replacing(result) as partial:
+        hits.unique().sort(pl.all()).write_parquet(partial)
+    return result
+
+
+def _queries(words: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """Only a word's letters and digits are sent, so that it cannot end its quotation or act as an operator."""
+    plain = sorted({text for word in words if (text := re.sub(r"[\W_]+", " ", word).strip())})
+    return [pattern.replace("{word}", word) for word in plain for pattern in patterns]
+
+
+def _reply(service: Service, client: Client, query: str, settings: SearchSettings, folder: Path) -> pl.DataFrame:
+    """One row with all of a query's hits, stored only once every page has arrived."""
+    path = folder / f"{digest([client.url, query, settings.pages])[:32]}.parquet"
+    try:
+        stored = pl.read_parquet(path, glob=False)
+        if datetime.now(UTC) - stored["fetched"].item() < timedelta(days=settings.expiry_days):
+            return stored
+    except (FileNotFoundError, pl.exceptions.PolarsError):
+        pass  # a missing or damaged reply is asked for again
+    try:
+        hits = [hit.model_dump() for hit in service(client, query, settings.pages)]
+    except ValidationError:
+        raise MicrosegError(
+            f"{client.url}: the reply is not a {service.__name__} search result; check the address"
+        ) from None
+    reply = pl.DataFrame([(client.url, query, datetime.now(UTC), hits)], schema=REPLY, orient="row")
+    with replacing(path) as partial:
+        reply.write_parquet(partial)
+    return reply

@@ -1,0 +1,50 @@
+"""model.json: a model's kind, format version and checksums. It is written last, and checked on every load."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from microseg.errors import MicrosegError
+from microseg.runtime.checksums import file_hash, folder_hashes
+
+FORMAT = 1
+CARD = "model.json"
+SHIPPED = Path(__file__).with_name("shipped")
+
+
+class Card(NamedTuple):
+    kind: str
+    adapted: bool  # whether it learned from Weibo's dev-train
+    settings: dict[str, Any]
+    files: dict[str, str]
+
+
+def write_card(folder: Path, kind: str, adapted: bool, settings: dict[str, Any]) -> None:
+    files = {name: digest for name, digest in folder_hashes(folder).items() if name != CARD}
+    card = {"format": FORMAT, **Card(kind, adapted, settings, files)._asdict()}
+    (folder / CARD).write_text(json.dumps(card, ensure_ascii=False, indent=1) + "\n", "utf-8")
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / CARD
+    if not path.is_file():
+        raise MicrosegError(f"{folder}: not a model folder, since it has no {CARD}")
+    try:
+        card = json.loads(path.read_bytes())
+        if card["format"] > FORMAT:
+            raise MicrosegError(f"{path}: a newer model (format {card['format']}) than this microseg reads; upgrade it")
+        return Card(str(card["kind"]), bool(card["adapted"]), dict(card["settings"]), dict(card["files"]))
+    except (ValueError, KeyError, TypeError):
+        raise damaged(path) from None
+
+
+def verify(folder: Path) -> Card:
+    card = read_card(folder)
+    for name, digest in card.files.items():
+        if not (folder / name).is_file() or file_hash(folder / name) != digest:
+            raise damaged(folder / name)
+    return card
+
+
+def damaged(path: Path) -> MicrosegError:
+    return MicrosegError(f"{path}: this model file is damaged or missing; copy, reinstall or train the model again")

@@ -1,0 +1,1 @@
+"""Every line of numba and every raw pointer. README.md here gives the memory rules."""

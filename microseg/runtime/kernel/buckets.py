@@ -1,0 +1,74 @@
+"""A hash table in which one cache line answers a look-up, with no branch.
+
+A bucket has 32 bytes: four entries of six int8 weights, then their four 16-bit tags. A tag is 15 bits of the key's hash
+and a last bit that says whether longer keys begin with this one. Keys are not stored, so about one absent key in
+8,000 is taken for a present one; training uses the same look-up, and so allows for that.
+"""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from llvmlite import ir
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from microseg.runtime.kernel.native import instruction, kernel, pointer, signed, unsigned
+
+LANES = 6
+WAYS = 4
+BUCKET = np.dtype([("weights", np.int8, (WAYS, LANES)), ("tags", np.uint16, WAYS)])
+BUCKET_BYTES, TAGS_OFFSET = 32, 24
+SCALE = 10  # a weight of 1 is this fraction of a logit
+
+MULTIPLIER = unsigned(0x9E3779B97F4A7C15)
+EACH_TAG = unsigned(0x0001_0001_0001_0001)
+
+
+def sigmoid(logits: npt.NDArray[Any]) -> npt.NDArray[np.float32]:
+    probabilities: npt.NDArray[np.float32] = (0.5 + np.tanh(logits / 2) / 2).astype(np.float32)
+    return probabilities
+
+
+@kernel
+def mix(key: Any, salt: Any) -> Any:
+    """Hash a uint64, or an array of them. It chains: `mix(mix(seed, a), b)`."""
+    product = (key + unsigned(salt)) * MULTIPLIER
+    return product ^ (product >> unsigned(32))
+
+
+@kernel
+def place(hashed: Any, buckets: Any) -> tuple[Any, Any]:
+    """The bucket, and the tag with its last bit set."""
+    return (hashed >> unsigned(32)) * unsigned(buckets) >> unsigned(32), hashed & unsigned(0xFFFF) | unsigned(1)
+
+
+@kernel
+def bucket_address(table: int, buckets: int, hashed: Any) -> Any:
+    return table + signed(place(hashed, buckets)[0]) * BUCKET_BYTES
+
+
+@kernel
+def find(table: int, buckets: int, hashed: Any) -> tuple[int, int, int]:
+    """The entry's number or -1, its weights in the low six bytes or 0, and 1 where longer n-grams begin with it."""
+    bucket, tag = place(hashed, buckets)
+    start = table + signed(bucket) * BUCKET_BYTES
+    tags = pointer(start + TAGS_OFFSET, np.uint64)[0]
+    differences = (tags | EACH_TAG) ^ (tag * EACH_TAG)
+    way = signed(trailing_zeros((differences - EACH_TAG) & ~differences & (EACH_TAG << unsigned(15)))) >> 4
+    found = (way - WAYS) >> 63  # all ones, or zero
+    extends = signed(tags) >> (way * 16 & 63) & found & 1
+    return (signed(bucket) * WAYS + way) | ~found, pointer(start + way * LANES, np.int64)[0] & found, extends
+
+
+@instruction
+def add_weights(_: Any, row: Any, weights: Any) -> Any:
+    """`add_weights(address, weights)` adds the eight int8 in `weights` to the eight int16 at an address, at once."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        narrow, wide = ir.VectorType(ir.IntType(8), 8), ir.VectorType(ir.IntType(16), 8)
+        target = builder.inttoptr(arguments[0], wide.as_pointer())
+        added = builder.sext(builder.bitcast(arguments[1], narrow), wide)
+        builder.store(builder.add(builder.load(target, align=2), added), target, align=2)
+
+    return types.void(types.intp, types.int64), generate

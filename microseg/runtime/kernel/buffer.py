@@ -1,0 +1,129 @@
+"""A text as the kernels see it, and the ways into and out of Python strings."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from microseg.runtime.kernel.characters import LAST_CODE
+from microseg.runtime.kernel.native import OBJECT, Pointer, address, allocate, instruction, kernel, pointer, signed
+
+PAD = 16  # zeros on both sides, so that looking a little past either end needs no test
+SCRATCH_BYTES = 1 << 16  # for one block of the scorer, or of the user-word search
+BYTES_PER_CHARACTER = 4 + 4 + 4 + 2 + 2 + 2 + 1
+
+string_length = types.ExternalFunction("PyUnicode_GetLength", types.intp(OBJECT))
+_copy_string = types.ExternalFunction("PyUnicode_AsUCS4", types.intp(OBJECT, types.intp, types.intp, types.intc))
+_substring = types.ExternalFunction("PyUnicode_Substring", types.intp(OBJECT, types.intp, types.intp))
+new_list = types.ExternalFunction("PyList_New", types.intp(types.intp))
+set_item = types.ExternalFunction("PyList_SetItem", types.intc(types.intp, types.intp, types.intp))
+keep = types.ExternalFunction("Py_IncRef", types.void(types.intp))
+drop = types.ExternalFunction("Py_DecRef", types.void(types.intp))
+out_of_memory = types.ExternalFunction("PyErr_NoMemory", types.intp())
+
+# Half of all words have one character. Each is made once and kept here, as Python itself does for Latin-1.
+SINGLES = np.zeros(0x10000, np.int64)
+
+
+class Text(NamedTuple):
+    codes: Pointer  # int32 code points
+    offsets: Pointer  # int32: where each character starts in UTF-8
+    starts: Pointer  # int32: the character at which each word starts
+    scores: Pointer  # int16: of each gap, and later of each word as informal
+    folded: Pointer  # uint16
+    traits: Pointer  # int16
+    gaps: Pointer  # int8: what is settled about the gap before each character
+    scratch: int
+
+
+@kernel
+def allocate_text(capacity: int) -> int:
+    """Memory for `text_at`, or 0. The caller releases it."""
+    return int(allocate(SCRATCH_BYTES + (capacity + 2 * PAD) * BYTES_PER_CHARACTER))
+
+
+@kernel
+def text_at(memory: int, capacity: int) -> Text:
+    size, start = capacity + 2 * PAD, memory + SCRATCH_BYTES
+    return Text(
+        pointer(start + 4 * PAD, np.int32),
+        pointer(start + 4 * size + 4 * PAD, np.int32),
+        pointer(start + 8 * size + 4 * PAD, np.int32),
+        pointer(start + 12 * size + 2 * PAD, np.int16),
+        pointer(start + 14 * size + 2 * PAD, np.uint16),
+        pointer(start + 16 * size + 2 * PAD, np.int16),
+        pointer(start + 18 * size + PAD, np.int8),
+        memory,
+    )
+
+
+@kernel
+def clear(text: Text, start: int) -> None:
+    for i in range(PAD):
+        text.codes[start + i] = 0
+    for i in range(PAD):
+        text.traits[start + i] = 0
+
+
+@kernel
+def read_string(text: Text, string: str, length: int) -> None:
+    _copy_string(string, address(text.codes, 0), length, 0)
+
+
+@kernel
+def read_utf8(text: Text, data: Pointer, start: int, end: int) -> int:
+    """Decode, and note each character's offset. Returns the length."""
+    length = 0
+    while start < end:
+        first = signed(data[start])
+        text.offsets[length] = start
+        if first >> 4 == 0xE and start + 2 < end:
+            code = (first & 0xF) << 12 | (signed(data[start + 1]) & 0x3F) << 6 | signed(data[start + 2]) & 0x3F
+            start += 3
+        elif first < 0x80:
+            code = first
+            start += 1
+        else:
+            stop = start + (4 if first >= 0xF0 else 2)
+            code = first & (0x7 if first >= 0xF0 else 0x1F)
+            start += 1
+            while start < stop and start < end:
+                code = code << 6 | signed(data[start]) & 0x3F
+                start += 1
+            code = code if code < LAST_CODE else LAST_CODE
+        text.codes[length] = code
+        length += 1
+    text.offsets[length] = end
+    return length
+
+
+@kernel
+def word_list(text: Text, string: str, count: int, singles: Pointer) -> int:
+    """A new Python list of the words that start at `text.starts`, or 0 with an exception set."""
+    words = new_list(count)
+    for index in range(count if words else 0):
+        start, end = text.starts[index], text.starts[index + 1]
+        slot = text.codes[start] if (end - start == 1) & (text.codes[start] <= 0xFFFF) else 0
+        word = singles[slot]
+        if word:
+            keep(word)
+        else:
+            word = _substring(string, start, end)
+            if not word:
+                drop(words)
+                return 0
+            if slot:
+                keep(word)
+                singles[slot] = word
+        set_item(words, index, word)
+    return int(words)
+
+
+@instruction
+def as_object(_: Any, reference: Any) -> Any:
+    """Hand a new reference to the Python caller. 0 raises the exception that is set."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(OBJECT))
+
+    return OBJECT(types.intp), generate

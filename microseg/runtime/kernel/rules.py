@@ -1,0 +1,201 @@
+"""What is settled about a text's gaps before any model is asked: graphemes, Latin words, numbers, protected spans.
+
+Only punctuation, symbols and marks start a rule, so plain text costs one comparison a character. Every search is
+bounded, or consumes what it reads, so time is linear in any text.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from microseg.runtime.kernel.buffer import PAD, Text, clear
+from microseg.runtime.kernel.characters import (
+    ALONE,
+    CLASS,
+    CONTROL,
+    CUT,
+    DIGIT,
+    EMOJI,
+    FLAG,
+    FREE,
+    GAP_RULES,
+    HAN,
+    JOIN,
+    MARK,
+    NAME,
+    SIGN,
+    SPACE,
+)
+from microseg.runtime.kernel.faces import SEMICOLON, find_face, find_kaomoji, find_smiley
+from microseg.runtime.kernel.links import (
+    AT,
+    COLON,
+    DOT,
+    OPEN,
+    find_code,
+    find_email,
+    find_host,
+    find_mention,
+    find_url,
+    in_name,
+    in_word,
+)
+from microseg.runtime.kernel.native import Pointer, address, kernel, pointer
+
+KINDS = ("url", "email", "mention", "code", "emoticon", "number", "dot")
+IN_URL, IN_EMAIL, IN_MENTION, IN_CODE, IN_EMOTICON, IN_NUMBER, AT_DOT = range(JOIN + 1, JOIN + 1 + len(KINDS))
+
+COMMA, PERCENT, PERMILLE, OPEN_CODE, ELLIPSIS, LONG_DASH, APOSTROPHE, CURLY_APOSTROPHE = map(ord, ",%‰[…—'’")
+EIGHT_CUTS, FOUR_SIGNS = CUT * 0x0101010101010101, SIGN * 0x0001000100010001  # SIGN and all later classes share a bit
+LONGEST_NAME_PART = 8
+RETURN, NEWLINE, JOINER, KEYCAP = 0xD, 0xA, 0x200D, 0x20E3
+
+
+@kernel
+def settle_gaps(text: Text, length: int, traits: Pointer) -> None:
+    """Fill in `text.traits`, and `text.gaps` from 0 to `length`."""
+    clear(text, length)
+    clear(text, -PAD)
+    previous, triggers = 0, 0
+    for i in range(length):
+        text.traits[i] = found = traits[text.codes[i]]
+        kind = found & CLASS
+        text.gaps[i] = GAP_RULES[previous << 4 | kind]
+        previous = kind
+        triggers |= kind
+    pointer(address(text.gaps, length), np.int64)[0] = EIGHT_CUTS
+    if triggers >= SIGN:
+        _apply_rules(text, length)
+        text.gaps[0] = text.gaps[length] = CUT
+
+
+@kernel
+def _apply_rules(text: Text, length: int) -> None:
+    at, floor, link_floor = 0, 0, 0  # a link may swallow a number or a face that was found inside it
+    while at < length:
+        triggers = pointer(address(text.traits, at), np.int64)[0] & FOUR_SIGNS
+        if not triggers:
+            at += 4
+            continue
+        at += trailing_zeros(triggers) >> 4
+        if text.traits[at] & CLASS >= EMOJI:
+            at = _join_grapheme(text, at)
+        else:
+            start, end, inside = _find_span(text, at, floor, link_floor)
+            if end <= at:
+                _join_or_cut(text, at)
+                at += 1
+                continue
+            for i in range(start + 1, end):
+                text.gaps[i] = inside
+            if inside != IN_NUMBER or not in_word(text, start - 1):  # iOS17.2 may stay whole
+                text.gaps[start] = CUT
+            text.gaps[end] = CUT
+            at = floor = end
+            link_floor = end if inside < IN_EMOTICON else link_floor
+
+
+@kernel
+def _narrow(code: int) -> int:
+    return code - 0xFEE0 if 0xFF01 <= code <= 0xFF5E else code
+
+
+@kernel
+def _find_span(text: Text, at: int, floor: int, link_floor: int) -> tuple[int, int, int]:
+    code = _narrow(text.codes[at])
+    start, end, inside = at, at, IN_URL
+    if code == COLON:
+        start, end = find_url(text, at, link_floor)
+    elif code == DOT:
+        start, end = find_host(text, at, link_floor)
+    elif code == AT:
+        (start, end), inside = find_email(text, at, link_floor), IN_EMAIL
+    elif code == OPEN_CODE:
+        (start, end), inside = find_code(text, at), IN_CODE
+    elif code == OPEN:
+        (start, end), inside = find_kaomoji(text, at, floor), IN_EMOTICON
+    if end == start and at > floor and text.traits[at - 1] & CLASS == DIGIT:
+        (start, end), inside = _find_number(text, at, floor), IN_NUMBER
+    for eye in range(at - (at > floor), at + 1):
+        if end == start:
+            (start, end), inside = find_face(text, eye), IN_EMOTICON
+    if end == start and (text.codes[at] == COLON or text.codes[at] == SEMICOLON):
+        start, end = find_smiley(text, at)
+    if end == start and code == AT:
+        (start, end), inside = find_mention(text, at), IN_MENTION
+    return start, end, inside
+
+
+@kernel
+def _find_number(text: Text, at: int, floor: int) -> tuple[int, int]:
+    """After digits: 3.14, 1.2.3, 58,302, 12:30 and 6.75%."""
+    start, end = at, at
+    while start > floor and text.traits[start - 1] & CLASS == DIGIT:
+        start -= 1
+    may_group = at - start <= 3
+    while True:
+        stop = end + 1
+        while text.traits[stop] & CLASS == DIGIT:
+            stop += 1
+        code = _narrow(text.codes[end])
+        is_group = text.codes[end] == COMMA and may_group and stop - end == 4
+        is_time = code == COLON and at - start <= 3 and stop - end <= 4
+        if stop == end + 1 or not (code == DOT or is_group or is_time):
+            break
+        may_group = is_group
+        end = stop
+    end += (code == PERCENT) | (code == PERMILLE)
+    return (start, end) if end > at else (at, at)
+
+
+@kernel
+def _join_or_cut(text: Text, at: int) -> None:
+    """Punctuation outside any span."""
+    code = _narrow(text.codes[at])
+    ends_a_sentence = code == DOT and in_word(text, at - 1) and text.traits[at + 1] & CLASS == SPACE
+    if text.traits[at] & ALONE or ends_a_sentence:
+        text.gaps[at] = text.gaps[at + 1] = CUT
+    elif code == ELLIPSIS or code == LONG_DASH:  # noqa: SIM109
+        text.gaps[at + 1] = JOIN if text.codes[at + 1] == code else CUT
+    elif text.gaps[at] != FREE:
+        return
+    elif text.traits[at] & NAME and in_name(text, at - 1) and in_name(text, at + 1):
+        _join_name(text, at)
+    elif (code == APOSTROPHE or code == CURLY_APOSTROPHE) and in_word(text, at - 1) and in_word(text, at + 1):  # noqa: SIM109
+        text.gaps[at] = text.gaps[at + 1] = JOIN
+
+
+@kernel
+def _join_name(text: Text, dot: int) -> None:
+    """Join a middle dot to its neighbours, and them to all that is surely of the name. The model finds the rest."""
+    text.gaps[dot] = text.gaps[dot + 1] = AT_DOT
+    start, end, reach = dot - 1, dot + 2, dot + 2
+    while dot - start < LONGEST_NAME_PART and text.traits[start - 1] & (NAME | CLASS) == NAME | HAN:
+        text.gaps[start] = JOIN
+        start -= 1
+    while reach - dot <= LONGEST_NAME_PART and text.traits[reach] & CLASS == HAN:
+        reach += 1
+    is_middle_name = text.traits[reach] & NAME and text.traits[reach] & CLASS != HAN and text.traits[reach - 1] & NAME
+    while end < reach and (
+        text.traits[end] & NAME or (is_middle_name and text.traits[end - 1] & text.traits[end + 1] & NAME)
+    ):
+        text.gaps[end] = JOIN
+        end += 1
+
+
+@kernel
+def _join_grapheme(text: Text, at: int) -> int:
+    """At an emoji, a flag, a mark or a control character. Returns where to go on."""
+    kind, code = text.traits[at] & CLASS, text.codes[at]
+    if (code == RETURN and text.codes[at + 1] == NEWLINE) or (kind == FLAG and text.traits[at + 1] & CLASS == FLAG):
+        text.gaps[at + 1] = JOIN
+        return at + 2
+    base = text.traits[at - 1] & CLASS
+    if kind == MARK and base != SPACE and base != CONTROL:
+        if code == KEYCAP:
+            base = EMOJI
+            text.gaps[at - 1 - (text.codes[at - 1] == 0xFE0F)] = CUT
+        following = text.traits[at + 1] & CLASS
+        text.traits[at] = base  # so that a word goes on after its accent
+        text.gaps[at] = JOIN
+        text.gaps[at + 1] = JOIN if code == JOINER and base == following == EMOJI else GAP_RULES[base << 4 | following]
+    return at + 1

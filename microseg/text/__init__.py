@@ -1,1 +1,0 @@
-"""Tokens, character classes, protected spans and user words."""
