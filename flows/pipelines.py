@@ -10,7 +10,8 @@ from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
 from microseg.flows.server.plugin import FLOW_NAME
-from microseg.flows.session import is_scheduled, plan, session, workspace
+from microseg.flows.server.served import is_scheduled
+from microseg.flows.session import plan, session, workspace
 from microseg.flows.tasks import say
 from microseg.pipeline.promotion import promote_if_no_worse, retraining_turn
 from microseg.store.runs import Run

@@ -1,26 +1,21 @@
 """What surrounds every flow: its workspace, its checked recipe, its tasks and its record."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
-from threading import Thread
 
 from prefect.artifacts import create_markdown_artifact
-from prefect.runtime import flow_run
 from pydantic import TypeAdapter
 
 from microseg.errors import MicrosegError
+from microseg.flows.server.served import follow_serve
 from microseg.flows.tasks import say, task_runner
 from microseg.pipeline.job import Job, Plan, make_plan, recorded
 from microseg.pipeline.recipe_file import Table, packaged_recipes
 from microseg.pipeline.summary import prefect_tables
 from microseg.pipeline.workspace import Workspace
-
-SERVE_PID = "MICROSEG_SERVE_PID"
 
 # A command checks its recipe before there is a server. It is no parameter, so a deployment's caller cannot set it.
 PLANNED: ContextVar[Plan | None] = ContextVar("planned", default=None)
@@ -42,7 +37,7 @@ def workspace() -> Workspace:
     """A deployment's workspace comes from the serving process, and never from a parameter."""
     if planned := PLANNED.get():
         return planned.workspace
-    _follow_serve()
+    follow_serve()
     root, data = Path.cwd(), os.environ.get("MICROSEG_DATA")
     return Workspace(
         root,
@@ -69,20 +64,3 @@ def session(planned: Plan) -> Iterator[Job]:
         yield job
     for key, markdown in prefect_tables(job.run).items():
         create_markdown_artifact(markdown, key=key)
-
-
-def is_scheduled() -> bool:
-    return "auto-scheduled" in flow_run.get_tags()
-
-
-@cache
-def _follow_serve() -> None:
-    """An orphan of a killed `microseg serve` has no server, and must not keep the next run from its locks."""
-
-    def end_with(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if SERVE_PID in os.environ and os.name == "posix":
-        Thread(target=end_with, args=[int(os.environ[SERVE_PID])], daemon=True).start()

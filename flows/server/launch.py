@@ -56,7 +56,7 @@ def serve(recipe: str | None, port: int, cron: str, storage: Path, data: Path | 
         url = stack.enter_context(_connected(server or str(theirs), None if theirs else storage / STORAGE_NOTES))
 
         from microseg.flows.deployments import serve_deployments
-        from microseg.flows.session import SERVE_PID
+        from microseg.flows.server.served import SERVE_PID
 
         os.environ |= {
             SERVE_PID: str(os.getpid()),
