@@ -5,8 +5,8 @@ from pathlib import Path
 from microseg.errors import MicrosegError
 from microseg.models.glossary import build_glossary
 from microseg.models.inputs import Training
+from microseg.models.kinds import kind_module
 from microseg.runtime.card import verify, write_card
-from microseg.runtime.protocol import kind_module
 from microseg.settings import Frozen
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from microseg.models.kinds import KINDS
 from microseg.pipeline.cut_shard import cut_shard
 from microseg.pipeline.models import ModelSteps
 from microseg.runtime.card import read_card
-from microseg.runtime.protocol import KINDS
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from microseg.models.distillation.choose import choose
 from microseg.models.distillation.label import label
 from microseg.models.distillation.vary import vary
 from microseg.models.inputs import Training, Weighted
+from microseg.models.kinds import KINDS
 from microseg.models.neural.embeddings import embed
 from microseg.models.train import train
 from microseg.pipeline.check import check_inputs
 from microseg.pipeline.data import DataSteps
 from microseg.pipeline.recipe import HOMOPHONES, Distillation, ModelSpec, Part
 from microseg.runtime.card import read_card
-from microseg.runtime.protocol import KINDS
 from microseg.runtime.registry import resolve
 
 ADAPTING_SOURCE = "weibo-dev-train"

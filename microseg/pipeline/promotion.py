@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 from filelock import Timeout
 
+from microseg.models.kinds import KINDS
 from microseg.pipeline.gate import VERDICT, judge
 from microseg.pipeline.job import Job
 from microseg.runtime.card import SHIPPED, read_card
 from microseg.runtime.checksums import file_hash
-from microseg.runtime.protocol import KINDS
 from microseg.runtime.registry import State, read_state, resolve
 from microseg.store import registry
 from microseg.store.artifacts import Store

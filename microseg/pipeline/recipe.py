@@ -10,11 +10,11 @@ from microseg.corpus.readers import Format
 from microseg.errors import MicrosegError
 from microseg.evaluate.peers import PEERS
 from microseg.models.distillation.vary import VarySettings
+from microseg.models.kinds import KINDS, kind_module
 from microseg.models.neural.embeddings import Settings as EmbeddingSettings
 from microseg.pairs.clean import CleanSettings
 from microseg.pairs.search.queries import SearchSettings
 from microseg.pipeline.gate import Margins
-from microseg.runtime.protocol import KINDS, kind_module
 from microseg.settings import Frozen
 
 DEFAULT = "default"

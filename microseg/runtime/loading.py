@@ -2,6 +2,7 @@
 
 import os
 from functools import lru_cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from microseg.errors import MicrosegError
@@ -9,10 +10,12 @@ from microseg.runtime.card import SHIPPED, verify
 from microseg.runtime.engines import CompiledModel
 from microseg.runtime.glossary import Glossary
 from microseg.runtime.kernel.tables import Tables
-from microseg.runtime.protocol import Model, kind_module
+from microseg.runtime.protocol import Model
 from microseg.runtime.registry import resolve
 
 Name = str | os.PathLike[str] | None
+
+COMPILED_KIND = "fast"  # the one kind that the runtime opens by itself
 
 
 def model_folder(name: Name, storage: Name = None) -> Path:
@@ -46,7 +49,9 @@ def _shared(folder: Path, _version: object) -> tuple[Model, Glossary]:
 
 
 def _load(folder: Path, kind: str) -> Model:
-    if kind == "fast":  # its kind's module would bring in all that training needs
+    if kind == COMPILED_KIND:
         return CompiledModel(Tables.load(folder))
-    model: Model = kind_module(kind).load(folder)
-    return model
+    for loader in entry_points(group="microseg.models", name="load"):  # only the full distribution declares one
+        model: Model = loader.load()(folder, kind)
+        return model
+    raise MicrosegError(f'{folder}: a "{kind}" model needs the whole of microseg; install it in place of microseg-lite')

@@ -8,9 +8,9 @@ from safetensors.numpy import load_file
 
 from microseg.errors import MicrosegError
 from microseg.models.inputs import Weighted
+from microseg.models.kinds import kind_module
 from microseg.models.neural import embeddings, loop
 from microseg.models.neural.clauses import split_clauses
-from microseg.runtime.protocol import kind_module
 
 KINDS = ["baseline", "joint", "fcrf"]
 

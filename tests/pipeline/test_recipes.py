@@ -8,11 +8,11 @@ from pydantic import BaseModel
 
 from microseg.corpus.download import pins
 from microseg.errors import MicrosegError
+from microseg.models.kinds import KINDS, kind_module
 from microseg.pipeline import recipe as recipes
 from microseg.pipeline.job import make_plan
 from microseg.pipeline.recipe_file import packaged_recipes, read_recipe
 from microseg.pipeline.summary import notes
-from microseg.runtime.protocol import KINDS, kind_module
 from microseg.store.runs import read_runs
 
 ROOT = Path(__file__).parents[2]
