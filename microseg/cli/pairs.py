@@ -53,13 +53,12 @@ def discover(
 
     from microseg.files.posts import unpacked_size
     from microseg.pairs.discovery.discover import discover as rank
-    from microseg.pairs.read import ENTRIES, read_entries
-    from microseg.pipeline.workspace import Workspace
+    from microseg.pairs.read import ENTRIES, dictionary_lists, read_entries
     from microseg.progress import progress
     from microseg.runtime.segmenter import Segmenter
 
     _check_out(out, files)
-    shipped, own = ([], []) if known else Workspace(Path(), storage).dictionaries()
+    shipped, own = ([], []) if known else dictionary_lists(Path())
     pairs = pl.concat([ENTRIES.to_frame(), *map(read_entries, shipped + own)])
     segmenter = Segmenter.load(model, storage=storage)
     size = unpacked_size(files)

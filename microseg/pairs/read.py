@@ -1,7 +1,9 @@
 """The files of a dictionaries/ folder: pair lists, block lists and decisions."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from importlib import resources
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +14,7 @@ from microseg.files.rows import plain_name
 from microseg.files.sheets import read_sheet
 from microseg.pairs.schema import KINDS, PAIRS, WORD_LIMIT
 
-SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".dic", ".dict")
+SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".xls", ".dic", ".dict")
 COLUMNS = {
     "informal": ("informal form", "informal word", "slang", "word",
                  "非正式", "非正式词", "非规范词", "网络用语", "网络词", "俚语", "词语", "词"),
@@ -39,14 +41,45 @@ Entry = tuple[str, str | None, str | None, str, str, bool | None, bool]
 
 def dictionary_files(folder: Path) -> list[Path]:
     """The pair lists, block lists and decision files in a folder, by name. A folder that does not exist has none."""
-    files = sorted(path for path in folder.glob("*") if path.is_file())
-    return [
-        path
-        for path in files
-        if path.suffix.lower() in (*SUFFIXES, ".xls")
-        and not path.name.lower().startswith(("readme", "~$", ".", "__"))
-        and path.stem.lower() != "must-hold"
-    ]
+    return [path for path in _contents(folder) if _has_suffix(path, SUFFIXES) and not _is_must_hold(path)]
+
+
+def must_hold_files(folder: Path) -> list[Path]:
+    """The text files of must-hold cases in a folder, however it is spelled: `must_hold.txt`, `Must Hold 2.txt`."""
+    return [path for path in _contents(folder) if _has_suffix(path, (".txt", "")) and _is_must_hold(path)]
+
+
+def dictionary_lists(root: Path) -> tuple[list[Path], list[Path]]:
+    """The packaged lists, and the user's own in `root`/dictionaries. Warns of anything there that nothing reads."""
+    folder, packaged_folder = root / "dictionaries", Path(str(resources.files("microseg.dictionaries")))
+    packaged, own = dictionary_files(packaged_folder), dictionary_files(folder)
+    read = {*own, *must_hold_files(folder)}
+    if folder.resolve() == packaged_folder.resolve():  # a checkout has both in one folder
+        packaged = [path for path in packaged if _is_packaged(path)]
+        own = [path for path in own if not _is_packaged(path)]
+        read.add(folder / "glossary")
+    for path in sorted(set(_contents(folder)) - read):
+        kinds = ".txt" if _is_must_hold(path) else ".tsv, .csv, .txt or .xlsx"
+        print(f"{path}: not read; save it as {kinds} directly in {folder}, or move it out", file=sys.stderr)
+    return packaged, own
+
+
+def _contents(folder: Path) -> list[Path]:
+    """Without a README, and what editors and systems leave behind."""
+    ignored = re.compile(r"(readme|~\$|\.|__).*|.*(~|\.bak)|thumbs\.db|desktop\.ini", re.IGNORECASE)
+    return sorted(path for path in folder.glob("*") if not ignored.fullmatch(path.name))
+
+
+def _has_suffix(path: Path, suffixes: Sequence[str]) -> bool:
+    return path.is_file() and path.suffix.lower() in suffixes
+
+
+def _is_must_hold(path: Path) -> bool:
+    return "musthold" in plain_name(path.stem)
+
+
+def _is_packaged(path: Path) -> bool:
+    return path.stem in KINDS and path.suffix == ".tsv"
 
 
 def is_block_list(path: Path) -> bool:

@@ -16,6 +16,7 @@ from microseg.corpus.shards import join_shards, substitute_shard
 from microseg.corpus.substitute import build_corpus
 from microseg.pairs.clean import clean
 from microseg.pairs.mining.mine import mine
+from microseg.pairs.read import dictionary_lists
 from microseg.pairs.search.queries import search
 from microseg.pipeline.recipe import DEFAULT, HOMOPHONES, Dictionary, Recipe
 from microseg.pipeline.runner import Runner
@@ -31,7 +32,7 @@ class DataSteps:
     @cached_property
     def dictionary_files(self) -> tuple[list[Path], list[Path]]:
         """Listed once, so that a file which appears during a run waits for the next."""
-        return self.workspace.dictionaries()
+        return dictionary_lists(self.workspace.root)
 
     @cached_property
     def searched(self) -> dict[str, Path]:

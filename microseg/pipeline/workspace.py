@@ -5,10 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from microseg.corpus.download import Fetcher
-from microseg.pairs.read import dictionary_files
 from microseg.store.artifacts import Store
-
-PACKAGED_LISTS = {f"{kind}.tsv" for kind in ("abbreviation", "coinage", "dialect", "initials", "latin", "sound")}
 
 
 def packaged(folder: str) -> Path:
@@ -39,12 +36,3 @@ class Workspace:
     def must_hold(self) -> Path | None:
         path = self.root / "dictionaries" / "must-hold.txt"
         return path if path.is_file() else None
-
-    def dictionaries(self) -> tuple[list[Path], list[Path]]:
-        """The packaged files and the user's own. A checkout has both in one folder."""
-        folder = self.root / "dictionaries"
-        shipped = dictionary_files(packaged("dictionaries"))
-        if folder.resolve() == packaged("dictionaries").resolve():
-            own = [file for file in shipped if file.name not in PACKAGED_LISTS]
-            return [file for file in shipped if file not in own], own
-        return shipped, dictionary_files(folder) if folder.is_dir() else []

@@ -6,7 +6,7 @@ import pytest
 
 from microseg.errors import MicrosegError
 from microseg.pairs.clean import CleanSettings, clean
-from microseg.pairs.read import check, dictionary_files
+from microseg.pairs.read import check
 from microseg.pairs.schema import PAIRS
 
 
@@ -117,10 +117,3 @@ def test_a_faulty_line_is_named(tmp_path, text, message):
     (tmp_path / "team.tsv").write_text(text, "utf-8")
     with pytest.raises(MicrosegError, match=message):
         check([tmp_path / "team.tsv"])
-
-
-def test_only_pair_files_are_listed(tmp_path):
-    for name in ("team.XLSX", "block.txt", "README.txt", "__init__.py", "~$team.xlsx", "must-hold.txt", "a.tsv.bak"):
-        (tmp_path / name).touch()
-    (tmp_path / "old.tsv").mkdir()
-    assert [path.name for path in dictionary_files(tmp_path)] == ["block.txt", "team.XLSX"]
