@@ -4,7 +4,7 @@ import polars as pl
 
 from microseg.cli.display import grid, plain, sentence
 from microseg.cli.views import Parts, heading, require_whole
-from microseg.corpus.sealed import without_sealed
+from microseg.corpus.hidden_rows import without_test_rows
 from microseg.evaluate.results import LABELS
 from microseg.evaluate.significance import compare as test_lead
 from microseg.evaluate.significance import sentence_counts
@@ -48,7 +48,7 @@ def _dictionaries(first: pl.DataFrame, second: pl.DataFrame, rows: int) -> Parts
     for what, these, those in (("added", second, first), ("removed", first, second)):
         only = these.join(those, on=PAIR, how="anti", maintain_order="left")
         yield heading(f"{only.height:,} {what}")
-        if (shown := without_sealed(only).select(pl.col("^(informal|formal|kind|source)$")).head(rows)).height:
+        if (shown := without_test_rows(only).select(pl.col("^(informal|formal|kind|source)$")).head(rows)).height:
             yield grid(shown.columns, shown.rows())
 
 
@@ -78,7 +78,7 @@ def _predictions(first: Artifact, second: Artifact, rows: int) -> Parts:
         summary.append([name, table.height, table.filter(differs).height, f"{lead['difference']:+.2f}", interval])
     yield heading(f"From {names[0]} to {names[1]}")
     yield grid(["set", "sentences", "changed", "change in F", "95% interval"], summary)
-    for row in without_sealed(both).filter(differs).head(rows).to_dicts():
+    for row in without_test_rows(both).filter(differs).head(rows).to_dicts():
         yield plain("")
         yield grid(
             [row["set"], f"sentence {row['id']}"],

@@ -9,7 +9,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from microseg.cli.display import grid, plain, sentence
-from microseg.corpus.sealed import without_sealed
+from microseg.corpus.hidden_rows import without_test_rows
 from microseg.corpus.tally import tally
 from microseg.errors import MicrosegError
 from microseg.store.artifacts import Store, is_whole
@@ -89,7 +89,7 @@ def _counts(corpus: Artifact) -> Parts:
 
 
 def _sample(table: pl.DataFrame, count: int) -> Parts:
-    shown = without_sealed(table)
+    shown = without_test_rows(table)
     if hidden := table.height - shown.height:
         yield plain(f"{hidden:,} rows would give away a test set, and are never shown.")
     if not (count and shown.height):

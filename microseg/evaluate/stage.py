@@ -12,12 +12,12 @@ from microseg.evaluate.metrics import score, score_by_familiarity
 from microseg.evaluate.peers import load_peer
 from microseg.runtime.card import read_card
 from microseg.runtime.segmenter import Segmenter
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 LABELS = ("words", "informal", "formal")
 
 
-class Entry(Frozen):
+class Entry(StrictSettings):
     """What a row of scores is about."""
 
     model: str

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 
-class Weighted(Frozen):
+class Weighted(StrictSettings):
     """A Parquet table, and how many times each of its sentences counts."""
 
     path: Path
@@ -18,7 +18,7 @@ class Weighted(Frozen):
     varied: bool = False  # a teacher's labels for text with words swapped at random, which teach boundaries only
 
 
-class Training(Frozen):
+class Training(StrictSettings):
     kind: str
     seed: int = 0
     corpora: tuple[Weighted, ...] = ()  # corpus tables

@@ -7,10 +7,10 @@ from microseg.models.glossary import build_glossary
 from microseg.models.inputs import Training
 from microseg.models.kinds import kind_module
 from microseg.runtime.card import verify, write_card
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 
-def train(out: Path, *, data: Training, settings: Frozen, adapted: bool = False) -> None:
+def train(out: Path, *, data: Training, settings: StrictSettings, adapted: bool = False) -> None:
     """Write a model folder that `Segmenter.load` opens."""
     if data.base and (base := verify(data.base)).kind != data.kind:
         raise MicrosegError(f"{data.base}: a {base.kind} model cannot be the base of a {data.kind} model")

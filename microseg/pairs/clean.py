@@ -13,7 +13,7 @@ from microseg.pairs.mining.mine import merge
 from microseg.pairs.read import ENTRIES, read_entries, read_mined
 from microseg.pairs.schema import ACCEPT, PAIRS, WORD_LIMIT, folded
 from microseg.pairs.standard import is_ordinary
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 USER, PACKAGED, UNTRUSTED = range(3)  # ranks
 REVIEWED = ("doubtful", "mass-produced", "ordinary word", "outranked")
@@ -21,7 +21,7 @@ _KEYS = {"key": "informal", "formal_key": "formal"}
 _PAIR = pl.struct(*_KEYS)
 
 
-class CleanSettings(Frozen):
+class CleanSettings(StrictSettings):
     accept: float = Field(ACCEPT, ge=0, le=1)  # the score from which a mined or untrusted pair is kept
     review: float = Field(0.5, ge=0, le=1)  # and from which one that is not kept is worth a look
     review_rows: int = Field(500, ge=0)

@@ -14,7 +14,7 @@ from microseg.pairs.schema import folded
 from microseg.pipeline.must_hold import broken_cases, read_cases, written
 from microseg.runtime.glossary import Glossary
 from microseg.runtime.segmenter import Segmenter
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 VERDICT = "verdict.json"
 NAMES = {
@@ -29,7 +29,7 @@ COUNTS = pl.List(pl.UInt8)  # Polars multiplies lists, but has no "and" for them
 Margin = Annotated[float, Field(ge=0, le=100)]
 
 
-class Margins(Frozen):
+class Margins(StrictSettings):
     """By how many points a candidate may be worse."""
 
     f: Margin = 0.3

@@ -15,7 +15,7 @@ from microseg.models.neural.embeddings import Settings as EmbeddingSettings
 from microseg.pairs.clean import CleanSettings
 from microseg.pairs.search.queries import SearchSettings
 from microseg.pipeline.gate import Margins
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 DEFAULT = "default"
 HOMOPHONES = "homophones"
@@ -40,7 +40,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Weight = Annotated[float, Field(gt=0, le=1000)]
 
 
-class Source(Frozen):
+class Source(StrictSettings):
     """The user's own files: a segmented corpus, or raw posts."""
 
     files: Files = Field(min_length=1)
@@ -49,7 +49,7 @@ class Source(Frozen):
     column: str | None = None
 
 
-class Dictionary(Frozen):
+class Dictionary(StrictSettings):
     packaged: bool = True  # the project's pairs and glossary, and the workspace's dictionaries/
     files: Files = ()
     published: tuple[Count, Count] | None = None  # first and last line to take from the published dictionary
@@ -68,18 +68,18 @@ class Dictionary(Frozen):
         return search
 
 
-class Corpus(Frozen):
+class Corpus(StrictSettings):
     sources: tuple[Name, ...] = Field(("people-daily",), min_length=1)
     rhos: tuple[Rho, ...] = (0.0, 0.05, 0.1)
     shards: Count = 1
 
 
-class Embeddings(Frozen):
+class Embeddings(StrictSettings):
     raw: tuple[Name, ...] = ()
     settings: EmbeddingSettings = EmbeddingSettings()
 
 
-class Part(Frozen):
+class Part(StrictSettings):
     """A corpus that a model learns from, beside the main one."""
 
     source: Name
@@ -89,7 +89,7 @@ class Part(Frozen):
     dictionary: Name | None = None  # the model's own, unless named
 
 
-class Distillation(Frozen):
+class Distillation(StrictSettings):
     teacher: Name
     raw: tuple[Name, ...] = Field(min_length=1)
     shards: Count = 1
@@ -101,7 +101,7 @@ class Distillation(Frozen):
     int8: bool = False
 
 
-class Active(Frozen):
+class Active(StrictSettings):
     """Simulated annotation: a corpus' gold answers about the gaps that a model chooses."""
 
     model: Name
@@ -110,7 +110,7 @@ class Active(Frozen):
     choice: Literal["uncertain", "random"] = "uncertain"
 
 
-class ModelSpec(Frozen):
+class ModelSpec(StrictSettings):
     kind: str
     artifact: str | None = None  # an existing model to use as it is: "shipped", an artifact's name or a folder
     base: str | None = None  # a model to start from: one of this recipe, or as for `artifact`
@@ -145,19 +145,19 @@ class ModelSpec(Frozen):
         return kind_module(kind).Settings.model_validate(settings) if kind else settings
 
 
-class Evaluation(Frozen):
+class Evaluation(StrictSettings):
     sets: tuple[Name, ...] = Field(("weibo-test", "weibo-dev", "validation", "scoring"), min_length=1)
     peers: tuple[str, ...] = ("jieba",)
 
 
-class Gate(Frozen):
+class Gate(StrictSettings):
     model: Name | None = None  # unless named, the one called "fast", or else the first of that kind
     sets: tuple[Name, ...] = GATE_SETS
     margins: Margins = Margins()
     must_hold: Literal["all", "no-worse"] = "all"
 
 
-class Cutting(Frozen):
+class Cutting(StrictSettings):
     """Raw posts to segment in bulk."""
 
     files: Files = Field(min_length=1)
@@ -167,12 +167,12 @@ class Cutting(Frozen):
     encoding: str | None = None
 
 
-class Dask(Frozen):
+class Dask(StrictSettings):
     address: str | None = None  # a scheduler's; without one, a cluster is started on this machine
     workers: Annotated[int, Field(ge=1, le=1024)] | None = None  # of that local cluster; one for each core unless given
 
 
-class Recipe(Frozen):
+class Recipe(StrictSettings):
     name: str
     seed: Seed = 0
     sources: dict[Name, Source] = Field(default_factory=dict)

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from microseg.corpus.sealed import without_sealed
+from microseg.corpus.hidden_rows import without_test_rows
 from microseg.corpus.tally import tally
 from microseg.evaluate.report.plots import loss_plot, result_plots
 from microseg.evaluate.report.sentences import side_by_side
@@ -56,7 +56,7 @@ def write_report(path: Path, *, title: str, artifacts: Sequence[Path], notes: Se
 def _funnel(dictionary: Artifact) -> dict[str, Any]:
     kept, rejected = dictionary.table("pairs.parquet"), dictionary.table("rejected.parquet")
     examples = (
-        without_sealed(rejected)
+        without_test_rows(rejected)
         .group_by("reason")
         .agg(examples=pl.format("{} → {}", "informal", "formal").drop_nulls().head(REJECTED_EXAMPLES))
     )

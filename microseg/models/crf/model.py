@@ -19,7 +19,7 @@ from microseg.models.losses import write_losses
 from microseg.progress import progress
 from microseg.runtime.folding import fold
 from microseg.runtime.protocol import Labels
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 WEIGHTS = "weights.crfsuite"
 # Each tag, with whether there is a boundary before and after its character.
@@ -27,7 +27,7 @@ TAGS = {"B": (True, False), "M": (False, False), "E": (False, True), "S": (True,
 _UNWRITABLE = regex.compile(r"[\0\p{Cs}]")  # CRFsuite takes UTF-8 strings that end at a zero byte
 
 
-class Settings(Frozen):
+class Settings(StrictSettings):
     masking: bool = True
     rules: tuple[Rule, ...] = RULES
     iterations: PositiveInt = 100

@@ -21,7 +21,7 @@ from microseg.models.inputs import Training, read_sentences, repeat_by_weight
 from microseg.models.neural.loop import batches_by_length, optimise, seeded_device
 from microseg.runtime.folding import fold
 from microseg.runtime.protocol import Labels
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 MAX_CHARACTERS = 256
 BATCH_CHARACTERS = {"cpu": 2_048, "cuda": 32_768}
@@ -29,7 +29,7 @@ ABSENT_FROM_BERT = str.maketrans("“”‘’…—", "\"\"''⋯─")
 CONTINUES_A_WORD = re.compile(r"(?<=[a-z])[a-z]|(?<=[0-9])[0-9]")
 
 
-class Settings(Frozen):
+class Settings(StrictSettings):
     pretrained: str = "google-bert/bert-base-chinese"  # a hub name or a folder
     layers: int | None = Field(None, ge=1)  # keep only the first layers
     epochs: int = Field(3, ge=1)

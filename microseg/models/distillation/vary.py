@@ -14,7 +14,7 @@ from pydantic import Field
 from microseg.corpus.lexicon import draw_in_group, lexicon, tags_of
 from microseg.corpus.schema import from_words
 from microseg.corpus.substitute import replace_words, substitute
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 
@@ -22,7 +22,7 @@ SMOOTHING = 0.5  # lexicon words are drawn by this power of their count
 DOTTED_NAMES = 0.2
 
 
-class VarySettings(Frozen):
+class VarySettings(StrictSettings):
     """For each word that qualifies, the probability that it is..."""
 
     slang: Rate = 0.05  # ...swapped for its informal form

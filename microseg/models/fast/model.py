@@ -22,7 +22,7 @@ from microseg.runtime.kernel import gaps, informal
 from microseg.runtime.kernel.buckets import BUCKET, LANES, SCALE, sigmoid
 from microseg.runtime.kernel.characters import FREE
 from microseg.runtime.kernel.tables import DIRECT, HASHED, Array, Tables
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 # For each template: the next character, the shape, and n-grams of two, three and four characters.
 GAP_TUNING = np.array([0.02, 0.02, 4, 4, 4], np.float32)  # from a base, what is general hardly moves
@@ -31,7 +31,7 @@ WORD_DROPOUT = np.array([0.05, 0.05, 0, 0, 0, *[0.2] * informal.CONTEXT_COUNT], 
 WORD_TUNING = np.array([10, 0.02, 0.02, 0.02, 0.02, *[1] * informal.CONTEXT_COUNT], np.float32)
 
 
-class Settings(Frozen):
+class Settings(StrictSettings):
     epochs: int = Field(4, ge=1)
     learning_rate: float = Field(0.25, gt=0)
     word_epochs: int = Field(4, ge=1)  # the two above are for gaps, and these for informal words

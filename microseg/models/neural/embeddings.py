@@ -20,7 +20,7 @@ from microseg.errors import MicrosegError
 from microseg.models.neural.vocabulary import EDGE, LONGEST_WORD, Vocabulary, spelling
 from microseg.progress import progress
 from microseg.runtime.folding import fold
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 Vectors = npt.NDArray[np.float32]
 
@@ -29,7 +29,7 @@ SCALE = 0.3  # the root mean square of the stored vectors' entries
 RARE = "\0rare"  # stands for every word that is too rare for a vector of its own
 
 
-class Settings(Frozen):
+class Settings(StrictSettings):
     epochs: PositiveInt = 5
     min_count: PositiveInt = 3
     occurrences: PositiveInt = 30  # of each character and bigram, at most this many are learned from

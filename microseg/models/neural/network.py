@@ -24,12 +24,12 @@ from microseg.models.neural.encoder import Encoder, Marks, Texts, look_up
 from microseg.models.neural.loop import batches_by_length, optimise, seeded_device
 from microseg.models.neural.vocabulary import EDGE, FIRST_UNIT, Vocabulary, spelling
 from microseg.runtime.protocol import Labels
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 
 PREDICTION_BATCH = 64
 
 
-class NeuralSettings(Frozen):
+class NeuralSettings(StrictSettings):
     epochs: PositiveFloat = 2.0
     batch: PositiveInt = 32
     piece: PositiveInt = 12  # see split_clauses

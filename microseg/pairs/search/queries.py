@@ -18,7 +18,7 @@ from microseg.pairs.read import read_words
 from microseg.pairs.search.client import Client
 from microseg.pairs.search.services import Hit, mediawiki, searxng
 from microseg.progress import progress
-from microseg.settings import Frozen
+from microseg.settings import StrictSettings
 from microseg.store.keys import digest
 
 Address = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
@@ -27,7 +27,7 @@ _HITS = pl.List(pl.Struct({"title": pl.String, "url": pl.String, "text": pl.Stri
 REPLY = pl.Schema({"service": pl.String(), "query": pl.String(), "fetched": pl.Datetime("us", "UTC"), "hits": _HITS})
 
 
-class SearchSettings(Frozen):
+class SearchSettings(StrictSettings):
     mediawiki: tuple[Address, ...] = ()  # each wiki's api.php
     searxng: tuple[Address, ...] = ()  # each instance's root
     words: tuple[str, ...] = ()
