@@ -21,7 +21,6 @@ from pathlib import Path
 
 import polars as pl
 
-from microseg.corpus.lexicon import installed_file
 from microseg.corpus.schema import from_words
 from microseg.corpus.shards import substitute_shard
 from microseg.pairs.mining.mine import mine
@@ -29,6 +28,7 @@ from microseg.pairs.read import read_entries
 from microseg.pipeline.cut_shard import cut_shard
 from microseg.pipeline.workspace import packaged
 from microseg.runtime.card import SHIPPED
+from microseg.runtime.installed import installed_file
 from microseg.store.keys import file_hash
 
 SHARDS = 12

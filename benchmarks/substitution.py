@@ -25,10 +25,10 @@ import polars as pl
 import pyarrow as pa
 from polars.testing import assert_frame_equal
 
-from microseg.corpus.lexicon import installed_file
 from microseg.corpus.load import load
 from microseg.corpus.schema import CORPUS
 from microseg.corpus.substitute import build_corpus
+from microseg.runtime.installed import installed_file
 
 RHO, SEED = 0.05, 0
 REPEATS = 7

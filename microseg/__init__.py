@@ -7,10 +7,20 @@ from microseg.errors import MicrosegError
 from microseg.runtime.token import Token
 
 if TYPE_CHECKING:
-    from microseg.runtime.default import cut, cut_column, normalize, tokenize, tokenize_column
+    from microseg.runtime.default import cut, cut_column, normalize, tokenize, tokenize_column, warm_up
     from microseg.runtime.segmenter import Segmenter
 
-__all__ = ["MicrosegError", "Segmenter", "Token", "cut", "cut_column", "normalize", "tokenize", "tokenize_column"]
+__all__ = [
+    "MicrosegError",
+    "Segmenter",
+    "Token",
+    "cut",
+    "cut_column",
+    "normalize",
+    "tokenize",
+    "tokenize_column",
+    "warm_up",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,21 +1,11 @@
-"""jieba's lexicon, and other data that pip installed."""
+"""jieba's lexicon, and drawing words from it."""
 
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from microseg.errors import MicrosegError
-
-
-def installed_file(package: str, name: str) -> Path:
-    """A file inside a package, found without importing the package."""
-    spec = find_spec(package)
-    if spec is None or spec.origin is None:
-        raise MicrosegError(f"the package {package} is missing; reinstall microseg")
-    return Path(spec.origin).parent / name
+from microseg.runtime.installed import installed_file
 
 
 @cache

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from microseg.corpus.download import Fetcher, pins
-from microseg.corpus.lexicon import installed_file
+from microseg.runtime.installed import installed_file
 
 POSTS = Path(__file__).with_name("posts")
 

@@ -33,8 +33,10 @@ def read_card(folder: Path) -> Card:
         card = json.loads(path.read_bytes())
         if card["format"] > FORMAT:
             raise MicrosegError(f"{path}: a newer model (format {card['format']}) than this microseg reads; upgrade it")
+        if any(Path(name).anchor or ".." in Path(name).parts for name in card["files"]):
+            raise damaged(path)
         return Card(str(card["kind"]), bool(card["adapted"]), dict(card["settings"]), dict(card["files"]))
-    except (ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError):
         raise damaged(path) from None
 
 

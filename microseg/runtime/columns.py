@@ -11,14 +11,16 @@ import numpy as np
 import pyarrow as pa
 
 from microseg.errors import MicrosegError
-from microseg.runtime.engines import Engine, Rows
-from microseg.runtime.kernel.views import as_views
+from microseg.runtime.engines import Engine
+from microseg.runtime.kernel.cutting import Rows
+from microseg.runtime.kernel.views import VIEW_BYTES, write_views
 from microseg.runtime.latin import REACH
 
 Gloss = Callable[[str, Sequence[str], Sequence[str]], tuple[bool, str | None]]
 
 PIECE_BYTES = 1 << 18  # a thread's share at a time
 LONGEST_ROW_BYTES = 10**9  # and the size of a section, so that one with its last row fits int32 offsets
+AS_BYTES = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary(), pa.string_view(): pa.binary_view()}
 WORD = pa.struct({"text": pa.string(), "informal": pa.bool_(), "formal": pa.string()})
 
 
@@ -61,19 +63,24 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _require_text(kind: Any) -> None:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-        raise TypeError(f"expected a column of strings, not of {kind}")
+def _checked_strings(chunk: Any) -> Any:
+    """A plain array of strings with sound offsets. Arrow builds arrays unchecked, and then reads where they point."""
+    try:
+        if pa.types.is_dictionary(chunk.type):
+            return _checked_strings(chunk.dictionary).cast(pa.large_string()).take(chunk.indices)
+        if chunk.type == pa.null():
+            return chunk.cast(pa.string())
+        if chunk.type not in AS_BYTES:
+            raise TypeError(f"expected a column of strings, not of {chunk.type}")
+        chunk.view(AS_BYTES[chunk.type]).validate(full=True)  # as bytes, since checking UTF-8 is slow
+    except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
+        raise MicrosegError(f"the column is not a valid Arrow array: {error}") from None
+    return chunk
 
 
 def _pieces(chunk: Any, size: int) -> Iterator[Any]:
     """Slices of about `size` bytes each."""
-    _require_text(chunk.type)
-    if pa.types.is_dictionary(chunk.type):
-        chunk = chunk.dictionary.cast(pa.large_string()).take(chunk.indices)
-    if chunk.type == pa.null():
-        chunk = chunk.cast(pa.string())
+    chunk = _checked_strings(chunk)
     if not len(chunk):
         return
     if chunk.type == pa.string_view():  # four int32 a row, of which the first is the length
@@ -111,37 +118,41 @@ def _cut(piece: Any, engine: Engine, gloss: Gloss | None, threads: int | None, v
     data = (piece.buffers()[2] or pa.py_buffer(b""))[int(offsets[0]) : int(offsets[-1])]
     offsets = (offsets - offsets[0]).astype(np.int32)
     shares = _shares(offsets[1:], PIECE_BYTES) if threads != 1 else [(0, len(piece))]
-    rows = _joined(
-        _each(lambda share: engine.cut_rows(data, offsets[share[0] : share[1] + 1], bool(gloss)), shares, threads)
-    )
-    words = pa.StringArray.from_buffers(len(rows.starts) - 1, pa.py_buffer(rows.starts), data)
-    if gloss:
-        words = _glossed(words, rows.row_starts, np.flatnonzero(rows.flags), gloss)
-    elif views:
-        words = as_views(rows.starts, data)
+    ranges = [offsets[first : end + 1] for first, end in shares]
+    try:
+        rows = _joined(_each(lambda edges: engine.cut_rows(data, edges, bool(gloss)), ranges, threads))
+        words = pa.StringArray.from_buffers(len(rows.starts) - 1, pa.py_buffer(rows.starts), data)
+        if gloss:
+            words = _glossed(words, rows.row_starts, np.flatnonzero(rows.flags), gloss)
+    except UnicodeDecodeError:
+        raise MicrosegError("the column holds bytes that are not UTF-8; decode them first") from None
+    if views and not gloss:
+        write_views(data, rows.starts, buffer := pa.allocate_buffer(VIEW_BYTES * len(words)))
+        words = pa.Array.from_buffers(pa.string_view(), len(words), [None, buffer, data])
     row_starts = pa.Array.from_buffers(pa.int32(), len(rows.row_starts), [None, pa.py_buffer(rows.row_starts)])
     return pa.ListArray.from_arrays(row_starts, words, mask=nulls)
 
 
-def _joined(parts: list[Rows]) -> Rows:
-    if len(parts) == 1:
-        return parts[0]
-    firsts = np.cumsum([0, *(part.row_starts[-1] for part in parts)], dtype=np.int32)
+def _joined(shares: list[Rows]) -> Rows:
+    """Consecutive ranges of rows as one. Each array of offsets ends with the next one's first."""
+    if len(shares) == 1:
+        return shares[0]
+    firsts = np.cumsum([0, *(share.row_starts[-1] for share in shares)], dtype=np.int32)
+    row_starts = [share.row_starts[:-1] + first for share, first in zip(shares, firsts, strict=False)]
     return Rows(
-        np.concatenate(
-            [*(part.row_starts[:-1] + first for part, first in zip(parts, firsts, strict=False)), firsts[-1:]]
-        ),
-        np.concatenate([*(part.starts[:-1] for part in parts), parts[-1].starts[-1:]]),
-        np.concatenate([part.flags for part in parts]),
+        np.concatenate([*row_starts, firsts[-1:]]),
+        np.concatenate([*(share.starts[:-1] for share in shares), shares[-1].starts[-1:]]),
+        np.concatenate([share.flags for share in shares]),
     )
 
 
 def _glossed(words: Any, row_starts: Any, flagged: Any, gloss: Gloss) -> Any:
-    own = np.searchsorted(row_starts, flagged, "right")[:, None]
+    """WORD structs, with `gloss` asked about the words whose indices are `flagged`."""
+    next_row = np.searchsorted(row_starts, flagged, "right")[:, None]
 
     def neighbours(step: int) -> Any:
         at = flagged[:, None] + step * np.arange(1, REACH + 1)
-        outside = (at < row_starts[own - 1]) | (at >= row_starts[own])
+        outside = (at < row_starts[next_row - 1]) | (at >= row_starts[next_row])
         found = words.take(pa.array(at.ravel(), mask=outside.ravel())).fill_null("")
         return pa.FixedSizeListArray.from_arrays(found, REACH).to_pylist()
 

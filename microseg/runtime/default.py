@@ -1,34 +1,79 @@
 """The shipped model's methods as plain functions. It is loaded at the first call."""
 
-from functools import cache
 from typing import Any
 
+from microseg.runtime.kernel import views  # noqa: F401  (so that `warm_up` compiles it)
+from microseg.runtime.kernel.compiling import compile_all
+from microseg.runtime.once import once
 from microseg.runtime.segmenter import Segmenter
 from microseg.runtime.token import Token
 
-shipped = cache(Segmenter.load)
+shipped = once(Segmenter.load)
 
 
 def cut(text: str) -> list[str]:
-    """The words, which joined are the text."""
+    """Cut a text into words. Joined, they are always the text.
+
+    Args:
+        text: any string. Whitespace comes back as words of its own.
+
+    >>> cut("我那个是神马玩意")
+    ['我', '那个', '是', '神马', '玩意']
+    """
     return shipped().cut(text)
 
 
 def tokenize(text: str) -> list[Token]:
-    """The words with their offsets, and which of them are informal."""
+    """Cut a text into words with their offsets, and mark the informal ones.
+
+    Args:
+        text: any string.
+
+    >>> tokenize("这是神马")[-1]
+    Token(text='神马', start=2, end=4, informal=True, formal='什么')
+    """
     return shipped().tokenize(text)
 
 
 def normalize(text: str) -> str:
-    """The text with each informal word replaced by its formal form, where one is known."""
+    """Replace each informal word by its formal form, where one is known.
+
+    Args:
+        text: any string. All but its informal words comes back unchanged.
+
+    >>> normalize("我好稀饭你"), normalize("早饭喝稀饭")
+    ('我好喜欢你', '早饭喝稀饭')
+    """
     return shipped().normalize(text)
 
 
 def cut_column(column: Any, threads: int | None = None) -> Any:
-    """A pyarrow array, or a Polars Series or expression, of strings, as lists of words. Uses all cores by default."""
+    """Cut each row of a column into a list of words. The result is of the column's own sort, and nulls stay null.
+
+    Args:
+        column: strings, as a pyarrow array or chunked array, or a Polars Series or expression.
+        threads: how many to use. The default is one for each core.
+
+    >>> import pyarrow as pa
+    >>> cut_column(pa.array(["我们走", None])).to_pylist()
+    [['我们', '走'], None]
+    """
     return shipped().cut_column(column, threads)
 
 
 def tokenize_column(column: Any, threads: int | None = None) -> Any:
-    """As `cut_column`, with a struct of `text`, `informal` and `formal` for each word."""
+    """As `cut_column`, with the same arguments, but each word is a struct of `text`, `informal` and `formal`.
+
+    >>> import polars as pl
+    >>> tokenize_column(pl.Series(["这是神马"]))[0][-1]
+    {'text': '神马', 'informal': True, 'formal': '什么'}
+    """
     return shipped().tokenize_column(column, threads)
+
+
+def warm_up() -> None:
+    """Compile all that cutting can use, and cache it on disk for later processes. Run it when building an image.
+
+    >>> warm_up()
+    """
+    compile_all()

@@ -1,21 +1,42 @@
-"""From a model's name to the model."""
+"""From a model's name to the model, and from one process to another."""
 
 import os
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import entry_points
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from microseg.errors import MicrosegError
-from microseg.runtime.card import SHIPPED, verify
+from microseg.runtime.card import CARD, SHIPPED, read_card, verify
 from microseg.runtime.engines import CompiledModel
 from microseg.runtime.glossary import Glossary
+from microseg.runtime.installed import NEEDS_ALL
 from microseg.runtime.kernel.tables import Tables
 from microseg.runtime.protocol import Model
 from microseg.runtime.registry import resolve
 
 Name = str | os.PathLike[str] | None
+Files = tuple[tuple[str, bytes], ...]  # each file's name and contents, starting with the card
+Stamp = tuple[tuple[int, int, int], ...]
 
 COMPILED_KIND = "fast"  # the one kind that the runtime opens by itself
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LoadedModel:
+    """A model with a copy of its files, so that a pickle of it needs no folder."""
+
+    model: Model
+    glossary: Glossary
+    folder: Path
+    files: Files
+    stamp: Stamp | None  # of the folder when it was read; None for a model that came from a pickle
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpack, (str(self.folder), self.files)
 
 
 def model_folder(name: Name, storage: Name = None) -> Path:
@@ -33,25 +54,49 @@ def model_folder(name: Name, storage: Name = None) -> Path:
 
 def load_model(folder: Path) -> Model:
     """A new copy of the model in a folder, once its files match their checksums."""
-    return _load(folder, verify(folder).kind)
-
-
-def shared_model(folder: Path) -> tuple[Model, Glossary]:
-    """Models never change, so segmenters of one process share them for as long as the folder is unchanged."""
-    return _shared(
-        folder, tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in sorted(folder.rglob("*")))
-    )
-
-
-@lru_cache(maxsize=4)
-def _shared(folder: Path, _version: object) -> tuple[Model, Glossary]:
-    return load_model(folder), Glossary.load(folder)
-
-
-def _load(folder: Path, kind: str) -> Model:
-    if kind == COMPILED_KIND:
+    if (kind := verify(folder).kind) == COMPILED_KIND:
         return CompiledModel(Tables.load(folder))
     for loader in entry_points(group="microseg.models", name="load"):  # only the full distribution declares one
         model: Model = loader.load()(folder, kind)
         return model
-    raise MicrosegError(f'{folder}: a "{kind}" model needs the whole of microseg; install it in place of microseg-lite')
+    raise MicrosegError(f'{folder}: a "{kind}" model {NEEDS_ALL}')
+
+
+def shared_model(folder: Path) -> LoadedModel:
+    """Models never change, so segmenters of one process share them for as long as the folder is unchanged."""
+    return _read(folder, _stamp(folder))
+
+
+def _stamp(folder: Path) -> Stamp:
+    """What changes whenever one of a folder's files does."""
+    files = (file.stat() for file in sorted(folder.rglob("*") if (folder / CARD).is_file() else ()) if file.is_file())
+    return tuple((file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files)
+
+
+@lru_cache(maxsize=4)
+def _read(folder: Path, stamp: Stamp) -> LoadedModel:
+    model, glossary = load_model(folder), Glossary.load(folder)
+    files = tuple((name, (folder / name).read_bytes()) for name in (CARD, *read_card(folder).files))
+    if _stamp(folder) != stamp:
+        raise MicrosegError(f"{folder}: the model changed while it was being read; load it again")
+    return LoadedModel(model, glossary, folder, files, stamp)
+
+
+@lru_cache(maxsize=4)
+def _unpack(origin: str, files: Files) -> LoadedModel:
+    """Stored pickles name this function."""
+    with TemporaryDirectory(prefix="microseg-", ignore_cleanup_errors=True) as temporary:
+        folder = Path(temporary)
+        for name, content in files:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        return LoadedModel(load_model(folder), Glossary.load(folder), Path(origin), files, None)
+
+
+def _reduce_for_pool(loaded: LoadedModel) -> tuple[Any, ...]:
+    """A process pool pickles its function for every task, and shares this disk, so it gets only the folder's name."""
+    is_on_disk = _stamp(loaded.folder) == loaded.stamp
+    return (_read, (loaded.folder, loaded.stamp)) if is_on_disk else loaded.__reduce__()
+
+
+ForkingPickler.register(LoadedModel, _reduce_for_pool)

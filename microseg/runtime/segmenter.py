@@ -1,95 +1,155 @@
 """The segmenter: one interface over every model kind."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+from microseg.errors import MicrosegError
 from microseg.runtime.engines import Analysis, CompiledEngine, CompiledModel, Engine, GeneralEngine
 from microseg.runtime.folding import fold
+from microseg.runtime.installed import NEEDS_FILES
+from microseg.runtime.kernel.buffer import LONGEST_TEXT, exact_string
 from microseg.runtime.kernel.tokens import formal_tokens
 from microseg.runtime.kernel.userwords import UserWords
 from microseg.runtime.latin import REACH, is_plain_latin
-from microseg.runtime.loading import Name, model_folder, shared_model
+from microseg.runtime.loading import LoadedModel, Name, model_folder, shared_model
 from microseg.runtime.protocol import Labels
 from microseg.runtime.token import Token
 
-LONGEST_TEXT = 1 << 28
-
 
 class Segmenter:
-    """A model and a set of user words. It never changes, so threads may share it, and it can be pickled."""
+    """A model and a set of user words. Make one with `Segmenter.load`.
 
-    def __init__(self, folder: Path, user_words: UserWords, spans: bool = True) -> None:
-        self.folder, self._user_words, self._spans = folder, user_words, spans
-        model, self.glossary = shared_model(folder)
+    It never changes, so threads may share it. A pickle of it holds the model, and cuts the same on any machine.
+    """
+
+    def __init__(self, loaded: LoadedModel, user_words: UserWords, spans: bool = True) -> None:
+        self._loaded, self._user_words, self._spans = loaded, user_words, spans
+        self.folder, self.glossary = loaded.folder, loaded.glossary
+        self._silenced = frozenset(self.glossary.silenced)
         self._engine: Engine
-        if isinstance(model, CompiledModel) and spans:
-            self._engine = CompiledEngine(model, user_words)
+        if isinstance(loaded.model, CompiledModel) and spans:
+            self._engine = CompiledEngine(loaded.model, user_words)
         else:
-            self._engine = GeneralEngine(model, user_words, spans)
+            self._engine = GeneralEngine(loaded.model, user_words, spans)
 
     @classmethod
     def load(
         cls, model: Name = None, user_words: Iterable[str] = (), *, storage: Name = None, spans: bool = True
     ) -> Self:
-        """Load the shipped model, "current", a registry id or a folder.
+        """Load a model.
 
-        `storage` holds the registry; it defaults to MICROSEG_STORAGE, then ./storage. `spans=False` gives the model's
-        bare decisions, without protected spans or user words, for ablations.
+        Args:
+            model: "current", a registry id or a folder. The default is the shipped model.
+            user_words: words to keep whole, matched exactly.
+            storage: the folder that holds the registry. The default is MICROSEG_STORAGE, then ./storage.
+            spans: False gives the model's bare decisions, without protected spans or user words, for ablations.
+
+        >>> Segmenter.load(user_words=["Visual Studio"]).cut("用Visual Studio写")
+        ['用', 'Visual Studio', '写']
         """
-        return cls(model_folder(model, storage), UserWords(user_words), spans)
+        return cls(shared_model(model_folder(model, storage)), UserWords(user_words), spans)
 
     @property
     def user_words(self) -> tuple[str, ...]:
+        """The words that are kept whole.
+
+        >>> Segmenter.load(user_words=["C++"]).user_words
+        ('C++',)
+        """
         return self._user_words.words
 
     def with_words(self, user_words: Iterable[str]) -> Self:
-        """A segmenter that keeps these words whole too."""
-        return type(self)(self.folder, self._user_words.plus(user_words), self._spans)
+        """A new segmenter with the same model, that keeps `user_words` whole too.
+
+        >>> Segmenter.load().with_words(["我们走"]).cut("我们走吧")
+        ['我们走', '吧']
+        """
+        return type(self)(self._loaded, self._user_words.plus(user_words), self._spans)
 
     def cut(self, text: str) -> list[str]:
-        """The words, which joined are the text."""
-        if type(text) is not str or len(text) > LONGEST_TEXT:
-            _check(text)
+        """Cut `text` into words. Joined, they are always the text.
+
+        >>> Segmenter.load().cut("我们走")
+        ['我们', '走']
+        """
+        if type(text) is not str or len(text) > LONGEST_TEXT:  # spares the usual text a call
+            text = _checked(text)
         return self._engine.cut(text)
 
     def tokenize(self, text: str) -> list[Token]:
-        """The words with their offsets, and which of them are informal."""
-        return self._tokens(*self._engine.analyse((_check(text),))[0])
+        """Cut `text` into words with their offsets, and mark the informal ones.
+
+        >>> Segmenter.load().tokenize("这是神马")[-1]
+        Token(text='神马', start=2, end=4, informal=True, formal='什么')
+        """
+        return self._tokens(*self._engine.analyse((_checked(text),))[0])
 
     def tokenize_many(self, texts: Sequence[str]) -> list[list[Token]]:
-        """`tokenize` for each text. Neural models are much faster on many texts at once."""
+        """`tokenize` each of `texts`. Neural models are much faster on many texts at once.
+
+        >>> [len(tokens) for tokens in Segmenter.load().tokenize_many(["我们走", "这是神马"])]
+        [2, 3]
+        """
         return [self._tokens(*analysis) for analysis in self._analyse(texts)]
 
     def normalize(self, text: str) -> str:
-        """The text with each informal word replaced by its formal form, where one is known."""
+        """Replace each informal word of `text` by its formal form, where one is known.
+
+        >>> Segmenter.load().normalize("这是神马")
+        '这是什么'
+        """
         ((words, flagged),) = self._analyse((text,))
         for index, (_, formal) in self._glosses(words, flagged):
             words[index] = formal or words[index]
         return "".join(words)
 
     def cut_column(self, column: Any, threads: int | None = None) -> Any:
-        """A pyarrow array, Polars Series or expression of strings, as lists of words. Uses all cores by default."""
-        from microseg.runtime.columns import map_column
+        """Cut each row of a column into a list of words. The result is of the column's own sort.
 
-        return map_column(column, self._engine, None, threads)
+        Args:
+            column: strings, as a pyarrow array or chunked array, or a Polars Series or expression.
+            threads: how many to use. The default is one for each core.
+
+        >>> import polars as pl
+        >>> Segmenter.load().cut_column(pl.Series(["我们走", None])).to_list()
+        [['我们', '走'], None]
+        """
+        return self._map_column(column, threads, glossed=False)
 
     def tokenize_column(self, column: Any, threads: int | None = None) -> Any:
-        """As `cut_column`, with a struct of `text`, `informal` and `formal` for each word."""
-        from microseg.runtime.columns import map_column
+        """As `cut_column`, with the same arguments, but each word is a struct of `text`, `informal` and `formal`.
 
-        return map_column(column, self._engine, self._gloss, threads)
+        >>> import pyarrow as pa
+        >>> Segmenter.load().tokenize_column(pa.array(["这是神马"])).to_pylist()[0][-1]
+        {'text': '神马', 'informal': True, 'formal': '什么'}
+        """
+        return self._map_column(column, threads, glossed=True)
 
     def label(self, texts: Sequence[str]) -> list[Labels]:
-        """The model's own probabilities for each character, before protected spans and user words."""
-        return self._engine.label([_check(text) for text in texts])
+        """The model's own probabilities for each character of each of `texts`. User words play no part.
+
+        >>> (Segmenter.load().label(["我们走"])[0].boundary > 0.5).tolist()
+        [True, False, True]
+        """
+        return self._engine.label([_checked(text) for text in texts])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.folder, self.user_words, self._spans)
+        return _restore, (self._loaded, self.user_words, self._spans)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def _map_column(self, column: Any, threads: int | None, glossed: bool) -> Any:
+        if not find_spec("pyarrow"):
+            raise MicrosegError(f"cutting a column {NEEDS_FILES}")
+        from microseg.runtime.columns import map_column
+
+        return map_column(column, self._engine, self._gloss if glossed else None, threads)
 
     def _analyse(self, texts: Sequence[str]) -> list[Analysis]:
-        return self._engine.analyse([_check(text) for text in texts])
+        return self._engine.analyse([_checked(text) for text in texts])
 
     def _tokens(self, words: list[str], flagged: list[int]) -> list[Token]:
         tokens = formal_tokens(words)
@@ -98,10 +158,11 @@ class Segmenter:
         return tokens
 
     def _glosses(self, words: list[str], flagged: list[int]) -> list[tuple[int, tuple[bool, str | None]]]:
-        return [
-            (at, self._gloss(words[at], words[max(at - REACH, 0) : at][::-1], words[at + 1 : at + 1 + REACH]))
-            for at in flagged
-        ]
+        glosses = []
+        for index in flagged:
+            before, after = words[max(index - REACH, 0) : index][::-1], words[index + 1 : index + 1 + REACH]
+            glosses.append((index, self._gloss(words[index], before, after)))
+        return glosses
 
     def _gloss(self, word: str, before: Sequence[str], after: Sequence[str]) -> tuple[bool, str | None]:
         """Whether a word that the model flagged is informal, and its formal form. Neighbours come nearest first."""
@@ -113,19 +174,16 @@ class Segmenter:
             return True, formal
         return word.isalnum() and folded not in self._silenced, None
 
-    @cached_property
-    def _silenced(self) -> frozenset[str]:
-        return frozenset(self.glossary.silenced)
+
+def _restore(model: LoadedModel | Path, user_words: tuple[str, ...], spans: bool) -> Segmenter:
+    """Stored pickles name this function. Those of 0.1.0 hold only a folder."""
+    return Segmenter(shared_model(model) if isinstance(model, Path) else model, UserWords(user_words), spans)
 
 
-def _restore(folder: Path, user_words: tuple[str, ...], spans: bool) -> Segmenter:
-    return Segmenter(folder, UserWords(user_words), spans)
-
-
-def _check(text: str) -> str:
+def _checked(text: str) -> str:
     if not isinstance(text, str):
         hint = "; decode it first" if isinstance(text, bytes) else ""
         raise TypeError(f"text must be a str, not {type(text).__name__}{hint}")
-    if len(text) > LONGEST_TEXT:
+    if len(text := exact_string(text)) > LONGEST_TEXT:
         raise ValueError(f"the text has {len(text):,} characters, over the limit of {LONGEST_TEXT:,}; split it")
     return text

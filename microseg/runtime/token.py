@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 
 class Token(NamedTuple):
-    """A word: `text` is `original[start:end]`. `formal` is set for an informal word whose formal form is known."""
+    """A word of a text.
+
+    Attributes:
+        text: the word as it was written, which is `original[start:end]`.
+        start, end: offsets in characters.
+        informal: whether the word is slang where it stands.
+        formal: an informal word's formal form, if one is known.
+
+    >>> Token("神马", 2, 4, informal=True, formal="什么").formal
+    '什么'
+    """
 
     text: str
     start: int

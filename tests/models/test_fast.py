@@ -9,13 +9,14 @@ from microseg.corpus.readers import parse_word
 from microseg.corpus.schema import corpus_table
 from microseg.models.distillation.label import label
 from microseg.models.fast import model as fast
-from microseg.models.fast.features import FIRST_NGRAM, gap_features, read
-from microseg.models.fast.hash_tables import extend_table, fill_table, look_up
+from microseg.models.fast.features import FIRST_NGRAM, gap_features
+from microseg.models.fast.hash_tables import extend_table, fill_table
 from microseg.models.inputs import Training, Weighted
 from microseg.models.train import train
 from microseg.runtime.card import SHIPPED
 from microseg.runtime.kernel.buckets import LANES, SCALE
 from microseg.runtime.kernel.characters import FREE
+from microseg.runtime.kernel.features import look_up, read
 from microseg.runtime.kernel.gaps import FIRST_LANE
 from microseg.runtime.loading import shared_model
 
@@ -105,7 +106,7 @@ def test_rehearsal_teaches_a_base_its_new_pairs_and_nothing_else(tmp_path):
 
 @given(st.text("我们喜欢神马今天的了，。a1 ", min_size=1, max_size=40))
 def test_the_kernel_equals_a_plain_sum_of_the_features_that_training_sees(text):
-    tables = shared_model(SHIPPED)[0].tables
+    tables = shared_model(SHIPPED).model.tables
     reading = read(tables, f"      {text}      ")
     direct = np.concatenate([tables.arrays["characters"], tables.arrays["shapes"]]).view(np.int8).reshape(-1, 8)
     expected = np.zeros(len(reading.gaps) + LANES)

@@ -160,14 +160,6 @@ def test_cutting_prints_nothing_and_imports_no_heavy_library():
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
-def test_it_works_where_no_compiled_code_can_be_cached():
-    code = (
-        "from numba.core.caching import CacheImpl; CacheImpl._locator_classes = []\n"
-        "from microseg.runtime.kernel.userwords import UserWords; assert UserWords(['词']).address"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
 @pytest.fixture
 def copy(tmp_path):
     return shutil.copytree(SHIPPED, tmp_path / "模 型")

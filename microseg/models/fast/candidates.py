@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from microseg.corpus.lexicon import lexicon
-from microseg.models.fast.features import SIZES, Reading, context_keys, read
-from microseg.models.fast.hash_tables import Hashes, look_up, tally
-from microseg.models.fast.linear import Floats, Ints
+from microseg.models.fast.features import SIZES, context_keys
+from microseg.models.fast.hash_tables import tally
+from microseg.runtime.kernel.adagrad import Floats, Ints
+from microseg.runtime.kernel.features import Hashes, Reading, look_up, read
 from microseg.runtime.kernel.gaps import ngram_hash
 from microseg.runtime.kernel.informal import KEYS, WORD
 from microseg.runtime.kernel.tables import Array, Tables

@@ -1,17 +1,11 @@
-"""Choosing which keys get an entry in the fast model's hash tables, and finding them again."""
-
-from typing import Any
+"""Choosing which keys get an entry in the fast model's hash tables."""
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
-from numba import njit
 
-from microseg.runtime.kernel.buckets import BUCKET, WAYS, find, place
-from microseg.runtime.kernel.native import address_of
+from microseg.runtime.kernel.buckets import BUCKET, WAYS, place
+from microseg.runtime.kernel.features import Hashes, look_up
 from microseg.runtime.kernel.tables import Array
-
-Hashes = npt.NDArray[np.uint64]
 
 
 def tally(hashes: Hashes, worth: Array, **firsts: Array) -> pl.DataFrame:
@@ -50,16 +44,3 @@ def _ranked(candidates: pl.DataFrame, buckets: int) -> pl.DataFrame:
     placed = candidates.with_columns(bucket=bucket, tag=tag).sort("worth", "hash", descending=True)
     placed = placed.unique(["bucket", "tag"], keep="first", maintain_order=True)
     return placed.with_columns(way=pl.int_range(pl.len()).over("bucket")).filter(pl.col("way") < WAYS)
-
-
-def look_up(table: Array, hashes: Hashes) -> tuple[npt.NDArray[np.int32], npt.NDArray[np.bool_]]:
-    """Each key's entry or -1, and whether longer n-grams begin with it, exactly as the kernel finds them."""
-    entries, extends = np.empty(hashes.shape, np.int32), np.empty(hashes.shape, np.bool_)
-    _look_up(address_of(table), len(table), np.array(hashes).ravel(), entries.ravel(), extends.ravel())
-    return entries, extends
-
-
-@njit(nogil=True)  # type: ignore[untyped-decorator]
-def _look_up(table: int, buckets: int, hashes: Any, entries: Any, extends: Any) -> None:
-    for index in range(len(hashes)):
-        entries[index], _, extends[index] = find(table, buckets, hashes[index])

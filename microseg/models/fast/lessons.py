@@ -9,9 +9,9 @@ import numpy.typing as npt
 import polars as pl
 
 from microseg.corpus.schema import character_labels
-from microseg.models.fast.linear import Floats, Ints
 from microseg.models.inputs import Training, read_sentences
 from microseg.runtime.folding import fold
+from microseg.runtime.kernel.adagrad import Floats, Ints
 from microseg.runtime.kernel.buckets import LANES
 
 MARGIN = LANES  # spaces on each side of a sentence, so that no row of weights reaches the next one

@@ -8,10 +8,10 @@ from pydantic import Field
 from pypinyin import lazy_pinyin
 
 from microseg.models.fast.candidates import ORDINARY_BAND, groups_of, known_words, ngram_candidates, word_candidates
-from microseg.models.fast.features import FIRST_NGRAM, SIZES, gap_features, read, word_features
-from microseg.models.fast.hash_tables import extend_table, fill_table, look_up
+from microseg.models.fast.features import FIRST_NGRAM, SIZES, gap_features, word_features
+from microseg.models.fast.hash_tables import extend_table, fill_table
 from microseg.models.fast.lessons import Lessons, gather_lessons
-from microseg.models.fast.linear import Examples, Floats, Linear
+from microseg.models.fast.linear import Linear
 from microseg.models.inputs import Training
 from microseg.models.losses import write_losses
 from microseg.progress import progress
@@ -19,8 +19,10 @@ from microseg.runtime.engines import CompiledModel
 from microseg.runtime.folding import BMP, fold, fold_table
 from microseg.runtime.glossary import Glossary
 from microseg.runtime.kernel import gaps, informal
+from microseg.runtime.kernel.adagrad import Examples, Floats
 from microseg.runtime.kernel.buckets import BUCKET, LANES, SCALE, sigmoid
 from microseg.runtime.kernel.characters import FREE
+from microseg.runtime.kernel.features import look_up, read
 from microseg.runtime.kernel.tables import DIRECT, HASHED, Array, Tables
 from microseg.settings import StrictSettings
 

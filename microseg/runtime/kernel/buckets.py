@@ -11,9 +11,8 @@ import numpy as np
 import numpy.typing as npt
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from microseg.runtime.kernel.native import instruction, kernel, pointer, signed, unsigned
+from microseg.runtime.kernel.native import instruction, kernel, pointer, signed, trailing_zeros, unsigned
 
 LANES = 6
 WAYS = 4
@@ -23,6 +22,13 @@ SCALE = 10  # a weight of 1 is this fraction of a logit
 
 MULTIPLIER = unsigned(0x9E3779B97F4A7C15)
 EACH_TAG = unsigned(0x0001_0001_0001_0001)
+
+
+def checked_buckets(buckets: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """A hash table that `find` can read, and whose entries can be numbered in an int32."""
+    if buckets.dtype != BUCKET or buckets.ndim != 1 or not 0 < len(buckets) * WAYS < 2**31:
+        raise ValueError("not a table of buckets")
+    return np.ascontiguousarray(buckets)
 
 
 def sigmoid(logits: npt.NDArray[Any]) -> npt.NDArray[np.float32]:
@@ -55,10 +61,12 @@ def find(table: int, buckets: int, hashed: Any) -> tuple[int, int, int]:
     start = table + signed(bucket) * BUCKET_BYTES
     tags = pointer(start + TAGS_OFFSET, np.uint64)[0]
     differences = (tags | EACH_TAG) ^ (tag * EACH_TAG)
-    way = signed(trailing_zeros((differences - EACH_TAG) & ~differences & (EACH_TAG << unsigned(15)))) >> 4
+    matches = (differences - EACH_TAG) & ~differences & (EACH_TAG << unsigned(15))  # the top bit of a zero difference
+    way = trailing_zeros(matches) >> 4  # WAYS where there is none, which still reads inside the bucket
     found = (way - WAYS) >> 63  # all ones, or zero
-    extends = signed(tags) >> (way * 16 & 63) & found & 1
-    return (signed(bucket) * WAYS + way) | ~found, pointer(start + way * LANES, np.int64)[0] & found, extends
+    entry, weights = signed(bucket) * WAYS + way, pointer(start + way * LANES, np.int64)[0]
+    extends = signed(tags) >> (way * 16 & 63) & 1
+    return entry | ~found, weights & found, extends & found
 
 
 @instruction

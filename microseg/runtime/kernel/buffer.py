@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 from numba import types
 
 from microseg.runtime.kernel.characters import LAST_CODE
 from microseg.runtime.kernel.native import OBJECT, Pointer, address, allocate, instruction, kernel, pointer, signed
 
+LONGEST_TEXT = 1 << 28  # characters
 PAD = 16  # zeros on both sides, so that looking a little past either end needs no test
 SCRATCH_BYTES = 1 << 16  # for one block of the scorer, or of the user-word search
 BYTES_PER_CHARACTER = 4 + 4 + 4 + 2 + 2 + 2 + 1
@@ -17,7 +19,9 @@ _copy_string = types.ExternalFunction("PyUnicode_AsUCS4", types.intp(OBJECT, typ
 _substring = types.ExternalFunction("PyUnicode_Substring", types.intp(OBJECT, types.intp, types.intp))
 new_list = types.ExternalFunction("PyList_New", types.intp(types.intp))
 set_item = types.ExternalFunction("PyList_SetItem", types.intc(types.intp, types.intp, types.intp))
-keep = types.ExternalFunction("Py_IncRef", types.void(types.intp))
+new_int = types.ExternalFunction("PyLong_FromSsize_t", types.intp(types.intp))
+_append = types.ExternalFunction("PyList_Append", types.intc(OBJECT, types.intp))
+_add_reference = types.ExternalFunction("Py_IncRef", types.void(types.intp))
 drop = types.ExternalFunction("Py_DecRef", types.void(types.intp))
 out_of_memory = types.ExternalFunction("PyErr_NoMemory", types.intp())
 
@@ -34,6 +38,35 @@ class Text(NamedTuple):
     traits: Pointer  # int16
     gaps: Pointer  # int8: what is settled about the gap before each character
     scratch: int
+
+
+def exact_string(text: str) -> str:
+    """The same characters as a plain str. A subclass may say anything of its length and its slices."""
+    return str.__str__(text)
+
+
+def checked_offsets(data: Any, offsets: npt.NDArray[np.int32]) -> tuple[npt.NDArray[np.uint8], npt.NDArray[np.int32]]:
+    """A buffer's bytes, and a private copy of offsets that rise and stay inside it."""
+    utf8, edges = np.frombuffer(data, np.uint8), np.array(offsets, np.int32).ravel()
+    if not len(edges) or edges[0] < 0 or edges[-1] > len(utf8) or (edges[1:] < edges[:-1]).any():
+        raise ValueError("the offsets must rise, and stay inside the buffer")
+    return utf8, edges
+
+
+@kernel
+def keep(reference: int) -> int:
+    """A new reference to the same Python object. Like `drop`, it lets 0 pass."""
+    _add_reference(reference)
+    return reference
+
+
+@kernel
+def append_number(numbers: object, number: int) -> bool:
+    """Append to a Python list, or return False with an exception set."""
+    item = new_int(number)
+    is_appended = item != 0 and _append(numbers, item) == 0
+    drop(item)
+    return bool(is_appended)
 
 
 @kernel
@@ -72,7 +105,7 @@ def read_string(text: Text, string: str, length: int) -> None:
 
 @kernel
 def read_utf8(text: Text, data: Pointer, start: int, end: int) -> int:
-    """Decode, and note each character's offset. Returns the length."""
+    """Decode, and note each character's offset. Returns the length. Bad UTF-8 gives some valid code point."""
     length = 0
     while start < end:
         first = signed(data[start])
@@ -113,8 +146,7 @@ def word_list(text: Text, string: str, count: int, singles: Pointer) -> int:
                 drop(words)
                 return 0
             if slot:
-                keep(word)
-                singles[slot] = word
+                singles[slot] = keep(word)
         set_item(words, index, word)
     return int(words)
 

@@ -1,6 +1,5 @@
-"""What each character is: its class, and the parts that it can play in a protected span."""
+"""What each character is: its class, and the roles that it can play in a protected span."""
 
-from functools import cache
 from string import ascii_letters, digits
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy.typing as npt
 import regex
 
 from microseg.runtime.folding import code_points, from_code_points
+from microseg.runtime.once import once
 
 # Stored models have weights for these numbers. No rule starts at a class before SIGN.
 SPACE, HAN, NUMERAL, STOP, DIGIT, LOWER, UPPER, LETTER, SIGN, SYMBOL, EMOJI, FLAG, MARK, CONTROL = range(14)
@@ -56,7 +56,7 @@ _ROLES = {
 }
 
 
-@cache
+@once
 def traits() -> npt.NDArray[np.int16]:
     """For each code point, its class in the low bits and its roles above them."""
     table = np.full(LAST_CODE + 1, SYMBOL, np.int16)

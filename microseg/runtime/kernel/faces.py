@@ -2,7 +2,7 @@
 
 from microseg.runtime.kernel.buffer import Text
 from microseg.runtime.kernel.characters import ARM, CLASS, EYE, FACE, FACE_LETTER, HAN, MOUTH, NUMERAL, SPACE, STOP
-from microseg.runtime.kernel.links import CLOSE, COLON, DASH, OPEN, in_word
+from microseg.runtime.kernel.links import CLOSE, COLON, DASH, LOWER_CASE, OPEN, SLASH, in_word
 from microseg.runtime.kernel.native import kernel
 
 LONGEST_FACE = 20
@@ -10,6 +10,7 @@ LONGEST_ARM = 7
 LONGEST_MOUTH = 6
 LONGEST_ASIDE = 30
 WIDE_OPEN, WIDE_CLOSE, SEMICOLON, CARET, TEAR, BLANK, BIG_O, SMALL_O, TILDE, CORNER = map(ord, "（）;^' Oo～」")
+BIG_D, SMALL_P, BAR = map(ord, "Dp|")
 
 
 @kernel
@@ -17,15 +18,20 @@ def _closer(text: Text, at: int, reach: int) -> int:
     """The closing bracket within reach, or `at`. The zeros after the text stop the search."""
     for end in range(at + 1, at + reach):
         code = text.codes[end]
-        if code == CLOSE or code == WIDE_CLOSE:  # noqa: SIM109
+        if code == CLOSE or code == WIDE_CLOSE:
             return end
-        if code == 0 or code == OPEN or code == WIDE_OPEN:  # noqa: SIM109
+        if code == 0 or code == OPEN or code == WIDE_OPEN:
             break
     return at
 
 
 @kernel
-def find_kaomoji(text: Text, at: int, floor: int) -> tuple[int, int]:
+def _is_arm(text: Text, at: int) -> bool:
+    return bool(text.traits[at] & ARM and text.codes[at] != TILDE)
+
+
+@kernel
+def find_kaomoji(text: Text, at: int, earliest: int) -> tuple[int, int]:
     """At an opening bracket: (≧▽≦) and ╮(╯▽╰)╭, but not (注), (1) or (a_b)."""
     end = _closer(text, at, LONGEST_FACE)
     features = 0
@@ -42,17 +48,15 @@ def find_kaomoji(text: Text, at: int, floor: int) -> tuple[int, int]:
     if features < 2 or (end - at < 3 and not text.traits[at - 1] & ARM):
         return at, at
     start, end = at, end + 1
-    while (
-        start > floor and at - start < LONGEST_ARM and text.traits[start - 1] & ARM and text.codes[start - 1] != TILDE
-    ):
+    while start > earliest and at - start < LONGEST_ARM and _is_arm(text, start - 1):
         start -= 1
     closed = end
-    while end - closed < LONGEST_ARM and text.traits[end] & ARM and text.codes[end] != TILDE:
-        if text.codes[end] == text.codes[end + 1] == 0x2F:  # a retweet's //
+    while end - closed < LONGEST_ARM and _is_arm(text, end):
+        if text.codes[end] == text.codes[end + 1] == SLASH:  # a retweet's //
             break
         end += 1
-    has_fists = text.codes[end] == text.codes[start - 1] and text.codes[end] | 0x20 == SMALL_O
-    if has_fists and start > floor and not in_word(text, start - 2) and not in_word(text, end + 1):
+    has_fists = text.codes[end] == text.codes[start - 1] and text.codes[end] | LOWER_CASE == SMALL_O
+    if has_fists and start > earliest and not in_word(text, start - 2) and not in_word(text, end + 1):
         return start - 1, end + 1
     return start, end
 
@@ -70,7 +74,7 @@ def find_face(text: Text, start: int) -> tuple[int, int]:
         end += 1
     # Eyes such as >< and ≧≦ lie side by side in Unicode, as do o and O but for one bit.
     other = text.codes[end]
-    is_pair = text.traits[end] & EYE and (-2 <= other - eye <= 2 or other ^ eye == 0x20)
+    is_pair = text.traits[end] & EYE and (-2 <= other - eye <= 2 or other ^ eye == LOWER_CASE)
     has_letters = in_word(text, start) or in_word(text, start + 1) or eye == DASH
     if not is_pair or (has_letters and (in_word(text, start - 1) or in_word(text, end + 1))):
         return start, start
@@ -88,6 +92,7 @@ def find_smiley(text: Text, at: int) -> tuple[int, int]:
     elif mouth == OPEN:
         is_face = text.codes[at] == COLON and (nose or _closer(text, end, LONGEST_ASIDE) == end)
     else:
-        is_mouth = mouth == 0x44 or mouth | 0x20 == 0x70 or (nose and (mouth | 0x20 == SMALL_O or mouth == 0x7C))
+        letter = mouth | LOWER_CASE
+        is_mouth = mouth == BIG_D or letter == SMALL_P or (nose and (letter == SMALL_O or mouth == BAR))
         is_face = is_mouth and not in_word(text, end + 1)
     return at, end + 1 if is_face else at

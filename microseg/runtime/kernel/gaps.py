@@ -7,12 +7,20 @@ that start there. The row at position i speaks to the gaps before characters i -
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from microseg.runtime.kernel.buckets import LANES, add_weights, bucket_address, find, mix
 from microseg.runtime.kernel.buffer import Text
 from microseg.runtime.kernel.characters import CLASS, SPACE
-from microseg.runtime.kernel.native import Pointer, address, kernel, pointer, prefetch, signed, unsigned
+from microseg.runtime.kernel.native import (
+    Pointer,
+    address,
+    kernel,
+    leading_zeros,
+    pointer,
+    prefetch,
+    trailing_zeros,
+    unsigned,
+)
 from microseg.runtime.kernel.tables import CHARACTERS, FOLD, NGRAM_BUCKETS, NGRAMS, SHAPE_WEIGHTS
 
 LONGEST_NGRAM = 4
@@ -34,6 +42,7 @@ def fold_text(model: Pointer, text: Text, start: int, end: int) -> None:
 
 @kernel
 def shape_at(text: Text, i: int) -> int:
+    """The classes of three characters, and which of them are equal, in 15 bits."""
     first, second, third = text.folded[i], text.folded[i + 1], text.folded[i + 2]
     classes = (text.traits[i] & CLASS) << 8 | (text.traits[i + 1] & CLASS) << 4 | text.traits[i + 2] & CLASS
     return int(classes << 3 | (first == second) << 2 | (second == third) << 1 | (first == third))
@@ -47,6 +56,7 @@ def ngram_hash(four: Any, size: int) -> Any:
 
 @kernel
 def four_at(text: Text, i: int) -> Any:
+    """Four folded characters, the first in the lowest bits."""
     return pointer(address(text.folded, i), np.uint64)[0]
 
 
@@ -65,10 +75,10 @@ def score_gaps(model: Pointer, text: Text, length: int) -> None:
         if not free:
             first += 8
             continue
-        end = first = first + (signed(trailing_zeros(free)) >> 3)
+        end = first = first + (trailing_zeros(free) >> 3)
         while free and end - first < BLOCK - 8:
             free = _free_gaps(text, end)
-            end += 8 - (signed(leading_zeros(free)) >> 3)
+            end += 8 - (leading_zeros(free) >> 3)
         fold_text(model, text, first - LANES, end + LANES)
         _score_block(model, text, first, end)
         first = end
@@ -76,6 +86,7 @@ def score_gaps(model: Pointer, text: Text, length: int) -> None:
 
 @kernel
 def _score_block(model: Pointer, text: Text, first: int, end: int) -> None:
+    """`waiting` has the rows whose n-grams are still growing, and `longer` whether each may grow again."""
     characters, shapes = pointer(model[CHARACTERS], np.int64), pointer(model[SHAPE_WEIGHTS], np.int64)
     table, buckets = model[NGRAMS], model[NGRAM_BUCKETS]
     rows, hashes = pointer(text.scratch, np.int16), pointer(text.scratch + 16 * MOST_ROWS, np.uint64)

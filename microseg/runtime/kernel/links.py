@@ -1,6 +1,6 @@
 """Finding the edges of URLs, e-mail addresses, @names and [表情] codes.
 
-Each finder starts at the character `at` that may betray its span, never reaches back before `floor`, and returns
+Each finder starts at the character `at` that may betray its span, never reaches back before `earliest`, and returns
 (start, end), which is empty where there is no such span.
 """
 
@@ -24,6 +24,8 @@ HTTP, HTTPS, FTP, WWW = _packed("http https ftp www")
 # Without a scheme, "www." or a path, only these endings make a name a link.
 ENDINGS = np.array(_packed("com cn net org edu gov io cc tv xyz info hk tw jp uk"))
 AT, COLON, DOT, SLASH, EQUALS, OPEN, CLOSE, DASH, UNDERSCORE, CLOSE_CODE = map(ord, "@:./=()-_]")
+QUERY, HASH, BANG, COMMA, SMALL_A, SMALL_Z = map(ord, "?#!,az")
+LOWER_CASE = 0x20  # the bit by which an ASCII letter differs from its capital
 
 
 @kernel
@@ -42,8 +44,8 @@ def _spelled(text: Text, start: int, end: int) -> int:
     """A few ASCII letters in lower case, packed into a number. 0 for anything else."""
     value = 0
     while start < end:
-        letter = text.codes[start] | 0x20
-        if not 0x61 <= letter <= 0x7A or value >> 48:
+        letter = text.codes[start] | LOWER_CASE
+        if not SMALL_A <= letter <= SMALL_Z or value >> 48:
             return 0
         value = value << 8 | letter
         start += 1
@@ -56,7 +58,7 @@ def _scheme_start(text: Text, colon: int) -> int:
     if text.codes[colon] == COLON and text.codes[colon + 1] == SLASH and text.codes[colon + 2] == SLASH:
         for start in range(colon - 5, colon - 2):
             scheme = _spelled(text, start, colon)
-            if scheme == HTTPS or scheme == HTTP or scheme == FTP:  # noqa: SIM109
+            if scheme == HTTPS or scheme == HTTP or scheme == FTP:
                 return start
     return colon
 
@@ -74,9 +76,9 @@ def _link_end(text: Text, rest: int) -> int:
                 break
         if code == SLASH and text.codes[end + 1] == SLASH and text.codes[end + 2] == AT:
             break
-        in_path |= code == SLASH or code == 0x3F or code == 0x23
+        in_path |= code == SLASH or code == QUERY or code == HASH
         depth += (code == OPEN) - (code == CLOSE)
-        if depth < 0 or (not in_path and 0x21 <= code <= 0x2C):  # a host holds no comma or bracket
+        if depth < 0 or (not in_path and BANG <= code <= COMMA):  # a host holds no comma or bracket
             break
         end += 1
     while end > rest and text.traits[end - 1] & TRAILING:
@@ -85,10 +87,10 @@ def _link_end(text: Text, rest: int) -> int:
 
 
 @kernel
-def find_url(text: Text, at: int, floor: int) -> tuple[int, int]:
+def find_url(text: Text, at: int, earliest: int) -> tuple[int, int]:
     """At the colon after a scheme."""
     start = _scheme_start(text, at)
-    if start == at or start < floor:
+    if start == at or start < earliest:
         return at, at
     return start, _link_end(text, at + 3)
 
@@ -102,11 +104,11 @@ def _label_end(text: Text, start: int) -> int:
 
 
 @kernel
-def find_host(text: Text, at: int, floor: int) -> tuple[int, int]:
+def find_host(text: Text, at: int, earliest: int) -> tuple[int, int]:
     """At a dot in a link with no scheme."""
-    if at == floor or not text.traits[at - 1] & text.traits[at + 1] & HOST:
+    if at == earliest or not text.traits[at - 1] & text.traits[at + 1] & HOST:
         return at, at
-    if at - 3 >= floor and _spelled(text, at - 3, at) == WWW:
+    if at - 3 >= earliest and _spelled(text, at - 3, at) == WWW:
         return at - 3, _link_end(text, at + 1)
     end = _label_end(text, at + 1)
     ending = _spelled(text, at + 1, end)
@@ -116,7 +118,7 @@ def find_host(text: Text, at: int, floor: int) -> tuple[int, int]:
     if not is_link or text.codes[end] == AT:
         return at, at
     start = at
-    while start > floor and at - start < LONGEST_HOST:
+    while start > earliest and at - start < LONGEST_HOST:
         if not text.traits[start - 1 - (text.codes[start - 1] == DOT)] & HOST:
             break
         start -= 1
@@ -124,9 +126,9 @@ def find_host(text: Text, at: int, floor: int) -> tuple[int, int]:
 
 
 @kernel
-def find_email(text: Text, at: int, floor: int) -> tuple[int, int]:
+def find_email(text: Text, at: int, earliest: int) -> tuple[int, int]:
     start = at
-    while start > floor and at - start < LONGEST_MAILBOX and text.traits[start - 1] & MAILBOX:
+    while start > earliest and at - start < LONGEST_MAILBOX and text.traits[start - 1] & MAILBOX:
         start -= 1
     while start < at and not in_word(text, start):
         start += 1

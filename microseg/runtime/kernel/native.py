@@ -1,29 +1,17 @@
-"""The little that the kernels ask of numba: typed pointers, and entry points that start and call quickly.
+"""Typed pointers, and the few machine instructions that numba has no Python for."""
 
-Kernels take addresses rather than arrays. Unpacking one array argument costs as much as cutting five characters, and a
-pointer needs no reference count and no test for a negative index. Whoever passes an address keeps its array alive.
-"""
-
-import ctypes
-import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.core.caching import FunctionCache
-from numba.core.cgutils import get_or_insert_function
+from numba import types
 from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 OBJECT = types.Object(object)  # a Python object, passed as it is
-ARGUMENT_TYPES = {int: types.intp, str: OBJECT}
 
 # Casts. numba widens unsigned numbers to uint64, and mixes that with int64 as a float, so kernels cast early.
 signed: Callable[[Any], int] = cast(Any, np.int64)
@@ -38,19 +26,20 @@ class Pointer(Protocol):
     def __setitem__(self, index: int, value: Any) -> None: ...
 
 
-def address_of(array: np.ndarray[Any, Any]) -> int:
-    if array.size and array.flags.writeable:  # three times as fast
-        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+def address_of(array: Any) -> int:
+    """Where an array starts. The caller holds the array by name for as long as the address is in use."""
+    if not array.flags.c_contiguous:
+        raise ValueError("the kernel needs a contiguous array")
     return int(array.ctypes.data)
 
 
 def kernel(function: F) -> F:
-    """Compile a function into the entry points that call it."""
+    """Compile a function into whatever calls it. Arithmetic that uses no pointer also runs on numpy arrays."""
     return cast(F, register_jitable(**OPTIONS)(function))
 
 
 def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """A few LLVM instructions that numba has no Python for."""
+    """`numba.extending.intrinsic`, with a type."""
     return cast(Callable[..., Any], intrinsic(typer))
 
 
@@ -82,71 +71,31 @@ def prefetch(_: Any, target: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
         byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
-        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [builder.inttoptr(arguments[0], byte), number(0), number(3), number(1)])
 
     return types.void(types.intp), generate
 
 
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import all that it can compile, SciPy included, which doubles the time to the first cut."""
-        with self._guard_against_spurious_io_errors():
-            if (compiled := self._load_overload(signature, context)) is not None:
-                return compiled
-        context.refresh()
-        return None
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """numba notices a change only in the entry point's own file."""
-        return super()._index_key(signature, codegen), _kernel_sources()
-
-
-@cache
-def _kernel_sources() -> tuple[float, ...]:
-    return tuple(path.stat().st_mtime for path in sorted(Path(__file__).parent.glob("*.py")))
-
-
-_compiling = threading.Lock()
-_compiled: list[Any] = []  # keeps each part's machine code alive
-
-
-def _compile(function: Callable[..., Any], **options: bool) -> Any:
-    dispatcher = njit(**OPTIONS | options)(function)
-    with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder can be written
-        dispatcher._cache = _KernelCache(function)
-    kinds = tuple(ARGUMENT_TYPES[kind] for name, kind in function.__annotations__.items() if name != "return")
-    with _compiling:
-        dispatcher.compile(kinds)
-    _compiled.append(dispatcher)
-    return dispatcher.overloads[kinds]
-
-
-def entry(*, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
-    """Turn a function of int and str arguments into one that returns its compiled form, cached on disk if possible."""
-    return lambda function: cache(lambda: _compile(function, nogil=nogil).entry_point)
-
-
-def part(function: Callable[[int, int, int, int, int], int]) -> Callable[[], int]:
-    """Turn a function of five ints into one that returns its compiled form's address, for `call`.
-
-    numba compiles a kernel again into each entry point. A part is compiled once, and only when it is first needed.
-    """
-
-    @cache
-    def compiled() -> int:
-        result = _compile(function, no_cfunc_wrapper=False, no_cpython_wrapper=True)
-        return int(result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name))
-
-    return compiled
+@instruction
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """Of 64 bits. It is 64 for 0."""
+    return types.int64(bits), lambda _, builder, __, arguments: builder.cttz(arguments[0], ir.IntType(1)(0))
 
 
 @instruction
-def call(_: Any, target: Any, a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
-    """`call(address, a, b, c, d, e)` runs a part."""
+def leading_zeros(_: Any, bits: Any) -> Any:
+    """Of 64 bits. It is 64 for 0."""
+    return types.int64(bits), lambda _, builder, __, arguments: builder.ctlz(arguments[0], ir.IntType(1)(0))
+
+
+@instruction
+def call(_: Any, target: Any, values: Any) -> Any:
+    """`call(address, (a, b, c))` runs a subroutine."""
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments[1:]])
-        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+        number = arguments[0].type
+        function = builder.inttoptr(arguments[0], ir.FunctionType(number, [number] * len(values)).as_pointer())
+        return builder.call(function, [builder.extract_value(arguments[1], index) for index in range(len(values))])
 
-    return types.intp(*[types.intp] * 6), generate
+    return types.intp(types.intp, types.UniTuple(types.intp, len(values))), generate

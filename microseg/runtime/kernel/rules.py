@@ -5,9 +5,8 @@ bounded, or consumes what it reads, so time is linear in any text.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from microseg.runtime.kernel.buffer import PAD, Text, clear
+from microseg.runtime.kernel.buffer import PAD, Text, clear, text_at
 from microseg.runtime.kernel.characters import (
     ALONE,
     CLASS,
@@ -25,10 +24,12 @@ from microseg.runtime.kernel.characters import (
     SIGN,
     SPACE,
 )
+from microseg.runtime.kernel.compiling import subroutine
 from microseg.runtime.kernel.faces import SEMICOLON, find_face, find_kaomoji, find_smiley
 from microseg.runtime.kernel.links import (
     AT,
     COLON,
+    COMMA,
     DOT,
     OPEN,
     find_code,
@@ -39,20 +40,21 @@ from microseg.runtime.kernel.links import (
     in_name,
     in_word,
 )
-from microseg.runtime.kernel.native import Pointer, address, kernel, pointer
+from microseg.runtime.kernel.native import address, kernel, pointer, trailing_zeros
 
-KINDS = ("url", "email", "mention", "code", "emoticon", "number", "dot")
-IN_URL, IN_EMAIL, IN_MENTION, IN_CODE, IN_EMOTICON, IN_NUMBER, AT_DOT = range(JOIN + 1, JOIN + 1 + len(KINDS))
+SPAN_KINDS = ("url", "email", "mention", "code", "emoticon", "number", "dot")
+IN_URL, IN_EMAIL, IN_MENTION, IN_CODE, IN_EMOTICON, IN_NUMBER, AT_DOT = range(JOIN + 1, JOIN + 1 + len(SPAN_KINDS))
 
-COMMA, PERCENT, PERMILLE, OPEN_CODE, ELLIPSIS, LONG_DASH, APOSTROPHE, CURLY_APOSTROPHE = map(ord, ",%‰[…—'’")
+PERCENT, PERMILLE, OPEN_CODE, ELLIPSIS, LONG_DASH, APOSTROPHE, CURLY_APOSTROPHE = map(ord, "%‰[…—'’")
 EIGHT_CUTS, FOUR_SIGNS = CUT * 0x0101010101010101, SIGN * 0x0001000100010001  # SIGN and all later classes share a bit
 LONGEST_NAME_PART = 8
 RETURN, NEWLINE, JOINER, KEYCAP = 0xD, 0xA, 0x200D, 0x20E3
 
 
-@kernel
-def settle_gaps(text: Text, length: int, traits: Pointer) -> None:
+@subroutine
+def settle_gaps(memory: int, capacity: int, length: int, traits_address: int) -> int:
     """Fill in `text.traits`, and `text.gaps` from 0 to `length`."""
+    text, traits = text_at(memory, capacity), pointer(traits_address, np.int16)
     clear(text, length)
     clear(text, -PAD)
     previous, triggers = 0, 0
@@ -66,11 +68,13 @@ def settle_gaps(text: Text, length: int, traits: Pointer) -> None:
     if triggers >= SIGN:
         _apply_rules(text, length)
         text.gaps[0] = text.gaps[length] = CUT
+    return 0
 
 
 @kernel
 def _apply_rules(text: Text, length: int) -> None:
-    at, floor, link_floor = 0, 0, 0  # a link may swallow a number or a face that was found inside it
+    # A span starts after the last one, but a link may swallow a number or a face that was found inside it.
+    at, earliest, earliest_link = 0, 0, 0
     while at < length:
         triggers = pointer(address(text.traits, at), np.int64)[0] & FOUR_SIGNS
         if not triggers:
@@ -80,7 +84,7 @@ def _apply_rules(text: Text, length: int) -> None:
         if text.traits[at] & CLASS >= EMOJI:
             at = _join_grapheme(text, at)
         else:
-            start, end, inside = _find_span(text, at, floor, link_floor)
+            start, end, inside = _find_span(text, at, earliest, earliest_link)
             if end <= at:
                 _join_or_cut(text, at)
                 at += 1
@@ -90,32 +94,34 @@ def _apply_rules(text: Text, length: int) -> None:
             if inside != IN_NUMBER or not in_word(text, start - 1):  # iOS17.2 may stay whole
                 text.gaps[start] = CUT
             text.gaps[end] = CUT
-            at = floor = end
-            link_floor = end if inside < IN_EMOTICON else link_floor
+            at = earliest = end
+            earliest_link = end if inside < IN_EMOTICON else earliest_link
 
 
 @kernel
 def _narrow(code: int) -> int:
+    """The ASCII form of a full-width character."""
     return code - 0xFEE0 if 0xFF01 <= code <= 0xFF5E else code
 
 
 @kernel
-def _find_span(text: Text, at: int, floor: int, link_floor: int) -> tuple[int, int, int]:
+def _find_span(text: Text, at: int, earliest: int, earliest_link: int) -> tuple[int, int, int]:
+    """The first kind of span that the punctuation at `at` belongs to: its start, its end, and its inner gaps' mark."""
     code = _narrow(text.codes[at])
     start, end, inside = at, at, IN_URL
     if code == COLON:
-        start, end = find_url(text, at, link_floor)
+        start, end = find_url(text, at, earliest_link)
     elif code == DOT:
-        start, end = find_host(text, at, link_floor)
+        start, end = find_host(text, at, earliest_link)
     elif code == AT:
-        (start, end), inside = find_email(text, at, link_floor), IN_EMAIL
+        (start, end), inside = find_email(text, at, earliest_link), IN_EMAIL
     elif code == OPEN_CODE:
         (start, end), inside = find_code(text, at), IN_CODE
     elif code == OPEN:
-        (start, end), inside = find_kaomoji(text, at, floor), IN_EMOTICON
-    if end == start and at > floor and text.traits[at - 1] & CLASS == DIGIT:
-        (start, end), inside = _find_number(text, at, floor), IN_NUMBER
-    for eye in range(at - (at > floor), at + 1):
+        (start, end), inside = find_kaomoji(text, at, earliest), IN_EMOTICON
+    if end == start and at > earliest and text.traits[at - 1] & CLASS == DIGIT:
+        (start, end), inside = _find_number(text, at, earliest), IN_NUMBER
+    for eye in range(at - (at > earliest), at + 1):
         if end == start:
             (start, end), inside = find_face(text, eye), IN_EMOTICON
     if end == start and (text.codes[at] == COLON or text.codes[at] == SEMICOLON):
@@ -126,10 +132,10 @@ def _find_span(text: Text, at: int, floor: int, link_floor: int) -> tuple[int, i
 
 
 @kernel
-def _find_number(text: Text, at: int, floor: int) -> tuple[int, int]:
+def _find_number(text: Text, at: int, earliest: int) -> tuple[int, int]:
     """After digits: 3.14, 1.2.3, 58,302, 12:30 and 6.75%."""
     start, end = at, at
-    while start > floor and text.traits[start - 1] & CLASS == DIGIT:
+    while start > earliest and text.traits[start - 1] & CLASS == DIGIT:
         start -= 1
     may_group = at - start <= 3
     while True:
@@ -154,13 +160,13 @@ def _join_or_cut(text: Text, at: int) -> None:
     ends_a_sentence = code == DOT and in_word(text, at - 1) and text.traits[at + 1] & CLASS == SPACE
     if text.traits[at] & ALONE or ends_a_sentence:
         text.gaps[at] = text.gaps[at + 1] = CUT
-    elif code == ELLIPSIS or code == LONG_DASH:  # noqa: SIM109
+    elif code == ELLIPSIS or code == LONG_DASH:
         text.gaps[at + 1] = JOIN if text.codes[at + 1] == code else CUT
     elif text.gaps[at] != FREE:
         return
     elif text.traits[at] & NAME and in_name(text, at - 1) and in_name(text, at + 1):
         _join_name(text, at)
-    elif (code == APOSTROPHE or code == CURLY_APOSTROPHE) and in_word(text, at - 1) and in_word(text, at + 1):  # noqa: SIM109
+    elif (code == APOSTROPHE or code == CURLY_APOSTROPHE) and in_word(text, at - 1) and in_word(text, at + 1):
         text.gaps[at] = text.gaps[at + 1] = JOIN
 
 

@@ -1,5 +1,6 @@
 """The fast model's integer tables, in memory and in weights.safetensors."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ from safetensors.numpy import load_file, save
 
 from microseg.runtime.card import damaged
 from microseg.runtime.folding import BMP
-from microseg.runtime.kernel.buckets import BUCKET
+from microseg.runtime.kernel.buckets import BUCKET, BUCKET_BYTES, checked_buckets
 from microseg.runtime.kernel.buffer import SINGLES
 from microseg.runtime.kernel.characters import traits
 from microseg.runtime.kernel.native import address_of
+from microseg.runtime.kernel.rules import settle_gaps
 
 Array = npt.NDArray[Any]
 
@@ -31,32 +33,37 @@ DIRECT = {
 HASHED = ("ngrams", "words")
 
 # The kernel finds everything through one array of addresses and sizes.
-FOLD, SOUNDS, CHARACTERS, SHAPE_WEIGHTS, NGRAMS, WORDS, NGRAM_BUCKETS, WORD_BUCKETS, TRAITS, SINGLE_WORDS = range(10)
+FOLD, SOUNDS, CHARACTERS, SHAPE_WEIGHTS, NGRAMS, WORDS, TRAITS, SINGLE_WORDS = range(8)
+NGRAM_BUCKETS, WORD_BUCKETS, SETTLE_GAPS = range(8, 11)
 
 
 class Tables:
-    def __init__(self, arrays: dict[str, Array]) -> None:
-        self.arrays = arrays | {name: _aligned(arrays[name]) for name in HASHED}
-        addresses = [address_of(self.arrays[name]) for name in (*DIRECT, *HASHED)]
-        sizes = [len(self.arrays[name]) for name in HASHED]
-        self._index = np.array([*addresses, *sizes, address_of(traits()), address_of(SINGLES)], np.int64)
+    """Private copies of a model's arrays. Every size is checked here, and no value can lead the kernel outside them."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        direct = {name: np.array(arrays[name], dtype).reshape(size) for name, (dtype, size) in DIRECT.items()}
+        hashed = {name: _aligned(checked_buckets(arrays[name])) for name in HASHED}
+        self._owned = (*direct.values(), *hashed.values(), traits(), SINGLES)
+        self.arrays = direct | hashed
+        self._index = np.array([*map(address_of, self._owned), *map(len, hashed.values()), settle_gaps()], np.int64)
         self.address = address_of(self._index)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tables, (self.arrays,)
 
     @classmethod
     def load(cls, folder: Path) -> "Tables":
-        """Every size is checked here, because the kernel checks none."""
         try:
             stored = load_file(folder / WEIGHTS)
-            arrays = {name: stored[name].view(BUCKET)[:, 0] for name in HASHED}
-            for name, (dtype, size) in DIRECT.items():
-                if stored[f"{name}.runs"].sum() != size:
+            arrays = {name: stored[name].reshape(-1, BUCKET_BYTES).view(BUCKET).ravel() for name in HASHED}
+            for name, (_, size) in DIRECT.items():
+                values, runs = stored[f"{name}.values"], stored[f"{name}.runs"]
+                if values.shape != runs.shape or runs.min() < 0 or runs.max() > size or runs.sum() != size:
                     raise ValueError(name)
-                arrays[name] = np.repeat(stored[f"{name}.values"], stored[f"{name}.runs"]).astype(dtype)
-            if not all(0 < len(array) < 2**31 for array in arrays.values()):
-                raise ValueError
-        except (OSError, KeyError, IndexError, ValueError, SafetensorError):
+                arrays[name] = np.repeat(values, runs)
+            return cls(arrays)
+        except (OSError, KeyError, TypeError, ValueError, AttributeError, SafetensorError):
             raise damaged(folder / WEIGHTS) from None
-        return cls(arrays)
 
     def save(self, folder: Path) -> None:
         stored = {name: self.arrays[name][:, None].view(np.uint8) for name in HASHED}

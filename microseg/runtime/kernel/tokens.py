@@ -2,43 +2,56 @@
 
 from numba import types
 
-from microseg.runtime.kernel.buffer import as_object, drop, keep, new_list, set_item
-from microseg.runtime.kernel.native import entry
+from microseg.runtime.kernel.buffer import as_object, drop, keep, new_int, new_list, set_item
+from microseg.runtime.kernel.compiling import entry_point
+from microseg.runtime.kernel.native import call
 from microseg.runtime.token import Token
 
 _ADDRESS = types.intp
 _get_item = types.ExternalFunction("PyList_GetItem", _ADDRESS(_ADDRESS, types.intp))
 _length = types.ExternalFunction("PyUnicode_GetLength", types.intp(_ADDRESS))
-_new_int = types.ExternalFunction("PyLong_FromSsize_t", _ADDRESS(types.intp))
-_new_tuple = types.ExternalFunction("PyType_GenericAlloc", _ADDRESS(_ADDRESS, types.intp))
+_new_tuple = types.ExternalFunction("PyTuple_New", _ADDRESS(types.intp))
 _set_field = types.ExternalFunction("PyTuple_SetItem", types.intc(_ADDRESS, types.intp, _ADDRESS))
+_type_slot = types.ExternalFunction("PyType_GetSlot", _ADDRESS(_ADDRESS, types.intc))
 _untrack = types.ExternalFunction("PyObject_GC_UnTrack", types.void(_ADDRESS))
 
-FIELDS = len(Token._fields)
+TP_NEW = 65  # Py_tp_new, in Python's stable ABI
+TEXT, START, END, INFORMAL, FORMAL = range(5)
 
 
 def formal_tokens(words: list[str]) -> list[Token]:
     """A Token for each word, none of them informal."""
-    return _tokens()(id(words), len(words), id(Token), id(False), id(None))
+    return _tokens()(id(words), list.__len__(words), id(tuple), id(Token), id(False), id(None))
 
 
-@entry()
-def _tokens(words: int, count: int, kind: int, false: int, none: int) -> list[Token]:
-    tokens, offset, start = new_list(count), 0, _new_int(0)
-    for index in range(count if tokens else 0):
-        word = _get_item(words, index)
-        offset += _length(word)
-        token, end = _new_tuple(kind, FIELDS), _new_int(offset)
-        if not token or not end:  # out of memory
+@entry_point()
+def _tokens(words: int, count: int, tuple_type: int, token_type: int, false: int, none: int) -> list[Token]:
+    """Each is `tuple.__new__(Token, fields)`, since only Python knows all that a tuple holds, such as a cached hash."""
+    tokens, arguments, fields = new_list(count), _new_tuple(1), _new_tuple(FORMAL + 1)
+    if not (tokens and arguments and fields):
+        for made in (tokens, arguments, fields):
+            drop(made)
+        return as_object(0)  # type: ignore[no-any-return]
+    _set_field(arguments, 0, fields)  # setting a field takes over a reference, and drops the field's last one
+    _set_field(fields, INFORMAL, keep(false))
+    _set_field(fields, FORMAL, keep(none))
+    construct, offset, end = _type_slot(tuple_type, TP_NEW), 0, new_int(0)
+    for index in range(count):
+        word, token = _get_item(words, index), 0
+        length = _length(word) if word else -1
+        if length >= 0:
+            offset += length
+            _set_field(fields, TEXT, keep(word))
+            _set_field(fields, START, end)
+            end = new_int(offset)
+            _set_field(fields, END, keep(end))
+            token = call(construct, (token_type, arguments, 0)) if end else 0
+        if not token:  # an exception is set
             drop(tokens)
             tokens = 0
             break
         _untrack(token)  # it holds nothing that could lead back to it
-        for field, value in enumerate((word, start, end, false, none)):
-            keep(value)
-            _set_field(token, field, value)
         set_item(tokens, index, token)
-        drop(start)
-        start = end
-    drop(start)
+    drop(end)
+    drop(arguments)
     return as_object(tokens)  # type: ignore[no-any-return]
