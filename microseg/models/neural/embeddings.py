@@ -1,16 +1,15 @@
 """Pretrained vectors for characters, bigrams and words.
 
-A word's vector predicts the words near it. A character's or bigram's predicts the characters beside it and the word
-boundaries in and around it, which is what a segmenter needs to know about it.
+They are trained as in word2vec. A word's vector helps to predict the words near it. A character's or bigram's
+predicts the characters beside it and the word boundaries in and around it, which is what a segmenter needs to know.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 from pydantic import Field, NonNegativeInt, PositiveInt
 from safetensors.numpy import load_file, save_file
@@ -20,13 +19,14 @@ from microseg.errors import MicrosegError
 from microseg.models.neural.vocabulary import EDGE, LONGEST_WORD, Vocabulary, spelling
 from microseg.progress import progress
 from microseg.runtime.folding import fold
+from microseg.runtime.kernel.word2vec import Ids, Vectors, Word2Vec
 from microseg.settings import StrictSettings
-
-Vectors = npt.NDArray[np.float32]
 
 SIZE = 50
 SCALE = 0.3  # the root mean square of the stored vectors' entries
-RARE = "\0rare"  # stands for every word that is too rare for a vector of its own
+UNIT_RATE, WORD_RATE = 0.1, 0.025  # at the start; each falls to 0
+OFFSETS = np.array([-2, -1, 1, 2])  # of the words that predict a word
+COMMON = 0.001  # a word with more than about this share of the text is often skipped
 
 
 class Settings(StrictSettings):
@@ -111,38 +111,48 @@ def _contexts(sentences: list[list[str]], settings: Settings, seed: int) -> pl.D
 
 
 def _embed_units(sentences: list[list[str]], settings: Settings, seed: int) -> tuple[list[str], Vectors]:
-    """Skip-gram over any contexts is PV-DBOW with one document for each unit."""
-    from gensim.models.doc2vec import Doc2Vec, TaggedDocument
-
+    """Skip-gram, from each unit to each of its contexts."""
     table = _contexts(sentences, settings, seed)
     if table.is_empty():
         return [], np.zeros((0, SIZE), np.float32)
-    documents = [TaggedDocument(contexts, [row]) for row, contexts in enumerate(table["contexts"].to_list())]
-    # One worker, since several update the vectors in no fixed order.
-    model = Doc2Vec(
-        documents,
-        dm=0,
-        vector_size=SIZE,
-        alpha=0.1,
-        sample=0,
-        min_count=1,
-        epochs=settings.epochs,
-        seed=seed,
-        workers=1,
-    )
-    return table["unit"].to_list(), model.dv.vectors
+    pairs = table.with_row_index().select("index", "contexts").explode("contexts")
+    units, contexts = pairs["index"].to_numpy().astype(np.int32), _numbered(pairs["contexts"], pairs["contexts"])
+    model = Word2Vec(len(table), SIZE, np.bincount(contexts), np.random.default_rng(seed))
+    for rates in pairwise(np.linspace(UNIT_RATE, 0, settings.epochs + 1)):
+        model.learn(units.reshape(-1, 1), contexts, *rates)
+    return table["unit"].to_list(), model.vectors
 
 
 def _embed_words(sentences: list[list[str]], settings: Settings, seed: int) -> tuple[list[str], Vectors]:
-    """The frequent words, and their vectors followed by one for all the rare words."""
-    from gensim.models import Word2Vec
+    """The frequent words, and their vectors followed by one for all the rare words. A continuous bag of words."""
+    text = pl.Series("word", list(chain.from_iterable(sentences)))
+    frequent = text.value_counts().filter(pl.col("count") >= settings.min_count)["word"].sort()
+    words = _numbered(text, frequent)
+    sentence_of = np.repeat(np.arange(len(sentences), dtype=np.int32), list(map(len, sentences)))
+    counts, rng = np.bincount(words), np.random.default_rng(seed)
+    rarity = COMMON * len(words) / counts[words]
+    chance_to_keep = np.sqrt(rarity) + rarity
+    model = Word2Vec(len(frequent) + 1, SIZE, counts, rng)
+    for rates in pairwise(np.linspace(WORD_RATE, 0, settings.epochs + 1)):
+        kept = rng.random(len(words)) < chance_to_keep
+        model.learn(_neighbours(words[kept], sentence_of[kept], rng), words[kept], *rates)
+    return frequent.to_list(), model.vectors
 
-    counts = pl.Series("word", list(chain.from_iterable(sentences))).value_counts()
-    words = counts.filter(pl.col("count") >= settings.min_count)["word"].sort().to_list()
-    frequent = set(words)
-    marked = [[RARE], *([word if word in frequent else RARE for word in sentence] for sentence in sentences)]
-    model = Word2Vec(marked, vector_size=SIZE, window=2, min_count=1, epochs=settings.epochs, seed=seed, workers=1)
-    return words, model.wv[[*words, RARE]]
+
+def _numbered(values: pl.Series, known: pl.Series) -> Ids:
+    """Each value's place among the distinct known ones. All other values share the next number."""
+    known = known.unique(maintain_order=True)
+    return values.replace_strict(known, np.arange(len(known)), default=len(known)).to_numpy().astype(np.int32)
+
+
+def _neighbours(words: Ids, sentence_of: Ids, rng: np.random.Generator) -> Ids:
+    """[words, OFFSETS]: the words of the same sentence within a random reach, or -1. So nearer words count more."""
+    reach = rng.integers(1, OFFSETS.max(), len(words), endpoint=True)
+    neighbours = np.empty((len(words), len(OFFSETS)), np.int32)
+    for column, offset in enumerate(OFFSETS):
+        is_near = (np.roll(sentence_of, -offset) == sentence_of) & (abs(offset) <= reach)
+        neighbours[:, column] = np.where(is_near, np.roll(words, -offset), -1)
+    return neighbours
 
 
 def _scaled(vectors: Vectors) -> Vectors:
