@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint lint-imports bench
 
 install: .venv/installed
 
@@ -19,7 +19,13 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(MAKE) lint-imports
+
+# import-linter follows folders, so it gets a tree of links in which flows/ is microseg/flows.
+lint-imports:
+	rm -rf build/imports && mkdir -p build/imports/microseg
+	ln -s "$(CURDIR)"/microseg/* "$(CURDIR)/flows" build/imports/microseg
+	cd build/imports && ../../$(BIN)/lint-imports ../../pyproject.toml
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile

@@ -14,6 +14,7 @@ from microseg.cli.prune import prune
 from microseg.cli.score import score
 from microseg.cli.tables import tables
 from microseg.errors import MicrosegError
+from microseg.runtime.installed import NEEDS_ALL, NEEDS_FILES
 
 app = typer.Typer(
     help="Segment Chinese microblog text, and keep the segmenter current with slang.",
@@ -26,6 +27,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     *(cut, pipeline.run, pipeline.retrain, pipeline.serve, pipeline.init),
     *(pairs.mine, pairs.discover, annotate, score, tables, inspect, prune),
 )
+FILE_COMMANDS = ("cut", "mine", "discover", "score")  # microseg-lite runs these, with its `files` extra
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(models.app, name="models")
@@ -39,5 +41,8 @@ def main() -> None:
         sys.exit(1)
     except MicrosegError as error:
         sys.exit(f"microseg: {error}")
+    except ModuleNotFoundError as error:
+        name = sys.argv[1]
+        sys.exit(f"microseg: {error.name} is missing. `{name}` {NEEDS_FILES if name in FILE_COMMANDS else NEEDS_ALL}")
     except OSError as error:
         sys.exit(f"microseg: {error.filename}: {error.strerror}" if error.filename else f"microseg: {error}")
