@@ -1,6 +1,7 @@
 """From a model's name to the model, and from one process to another."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import entry_points
@@ -68,9 +69,9 @@ def shared_model(folder: Path) -> LoadedModel:
 
 
 def _stamp(folder: Path) -> Stamp:
-    """What changes whenever one of a folder's files does."""
-    files = (file.stat() for file in sorted(folder.rglob("*") if (folder / CARD).is_file() else ()) if file.is_file())
-    return tuple((file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files)
+    """What changes whenever one of a model's files does. Other files in its folder do not count."""
+    paths = (folder / name for name in (CARD, *read_card(folder).files))
+    return tuple((file.st_ino, file.st_size, file.st_mtime_ns) for file in map(os.stat, filter(Path.is_file, paths)))
 
 
 @lru_cache(maxsize=4)
@@ -95,8 +96,10 @@ def _unpack(origin: str, files: Files) -> LoadedModel:
 
 def _reduce_for_pool(loaded: LoadedModel) -> tuple[Any, ...]:
     """A process pool pickles its function for every task, and shares this disk, so it gets only the folder's name."""
-    is_on_disk = _stamp(loaded.folder) == loaded.stamp
-    return (_read, (loaded.folder, loaded.stamp)) if is_on_disk else loaded.__reduce__()
+    with suppress(MicrosegError):  # the folder is gone
+        if _stamp(loaded.folder) == loaded.stamp:
+            return _read, (loaded.folder, loaded.stamp)
+    return loaded.__reduce__()
 
 
 ForkingPickler.register(LoadedModel, _reduce_for_pool)

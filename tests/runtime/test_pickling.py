@@ -10,6 +10,7 @@ import pytest
 from microseg import MicrosegError, Segmenter, jieba
 from microseg.runtime.card import SHIPPED, write_card
 from microseg.runtime.kernel.tables import Tables
+from microseg.runtime.segmenter import _restore
 
 TEXT = "我那个是神马玩意"
 WORDS = ["我", "那个是", "神马", "玩意"]
@@ -38,7 +39,9 @@ def test_a_pickle_cuts_like_its_segmenter_whatever_became_of_the_folder(folder, 
 
 
 def test_a_process_pool_is_sent_only_the_folders_name(folder):
-    sent = ForkingPickler.dumps(Segmenter.load(folder, ["那个是"]).cut)
+    segmenter = Segmenter.load(folder, ["那个是"])
+    (folder / "notes.txt").touch()
+    sent = ForkingPickler.dumps(segmenter.cut)
     assert len(sent) < 1000 and pickle.loads(sent)(TEXT) == WORDS
 
 
@@ -60,8 +63,6 @@ def test_a_jieba_tokenizer_takes_its_model_along(folder):
 def test_a_pickle_from_0_1_0_opens_its_folder(folder):
     class Old:
         def __reduce__(self):
-            from microseg.runtime.segmenter import _restore
-
             return _restore, (folder, ("那个是",), True)
 
     stored = pickle.dumps(Old())
