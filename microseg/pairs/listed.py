@@ -52,16 +52,10 @@ def score_listed(listed: pl.DataFrame, trusted: pl.DataFrame) -> pl.DataFrame:
     everyday = pl.col("formal_key").is_in(trusted["formal_key"].implode())
     frequency = (count("formal_key") + 1).log10() + everyday
     mass_produced = pl.len().over("source", "pattern") >= FAMILY
-    odds = (
-        pl.when(~mass_produced)
-        .then(0.9 + tie + 0.2 * frequency - 2.5 * standard * (1 - tie / 2))
-        .otherwise(
-            -3.5
-            + 1.2 * pl.col("precedents").fill_null(0).log1p().clip(upper_bound=2.5)
-            + frequency.clip(upper_bound=3)
-            - 2 * standard
-        )
-    )
+    single_odds = 0.9 + tie + 0.2 * frequency - 2.5 * standard * (1 - tie / 2)
+    precedent = pl.col("precedents").fill_null(0).log1p().clip(upper_bound=2.5)
+    family_odds = -3.5 + 1.2 * precedent + frequency.clip(upper_bound=3) - 2 * standard
+    odds = pl.when(mass_produced).then(family_odds).otherwise(single_odds)
     doubt = pl.when(mass_produced).then(pl.lit("mass-produced")).when(standard).then(pl.lit("ordinary word"))
     return table.with_columns(
         score=(1 / (1 + (-odds).exp())).round(4), kind=pl.col("kind").fill_null(pl.col("tie_kind")), doubt=doubt

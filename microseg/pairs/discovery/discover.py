@@ -46,7 +46,8 @@ def discover(
 ) -> pl.DataFrame:
     """The `top` likeliest informal words that are not among the `known` pairs, best first.
 
-    `tokenize` is a segmenter's `tokenize_many`, for the model's own flags. The posts are read once.
+    `posts` are batches, read once. `tokenize` is a segmenter's `tokenize_many`, for the model's own flags. `known` has
+    the columns `informal` and `formal`. A word must occur `min_count` times.
     """
     known = known.select(folded(pl.col("informal", "formal")))
     with TemporaryDirectory(prefix="microseg-") as name:
@@ -94,8 +95,10 @@ def _measured(text: Spool, min_count: int) -> pl.DataFrame:
     word = pl.col("informal")
     grams = cohesion(frequent(text, min_count)).with_columns(informal=text.spell(pl.col("key")))
     # A run of letters has no gap to judge, and one with no vowel is seldom a word of another language.
-    lone = pl.when(word.str.contains(r"^[0-9]+$")).then(1.5).when(word.str.contains("[aeiou]")).then(3.5).otherwise(5.0)
-    grams = grams.with_columns(pl.col("cohesion").fill_null(lone))
+    unit_cohesion = (
+        pl.when(word.str.contains(r"^[0-9]+$")).then(1.5).when(word.str.contains("[aeiou]")).then(3.5).otherwise(5.0)
+    )
+    grams = grams.with_columns(pl.col("cohesion").fill_null(unit_cohesion))
     grams = grams.filter(
         word.str.len_chars() > 1,
         pl.col("cohesion") > 0.5,

@@ -66,12 +66,12 @@ def _summed(tables: list[pl.DataFrame], *by: str) -> pl.DataFrame:
 
 def _accumulated(tables: Iterable[pl.DataFrame], *by: str) -> pl.DataFrame:
     """How often each value of `by` occurs. Sums are merged only as they double, which keeps the work linear."""
-    parts: list[pl.DataFrame] = []
+    sums: list[pl.DataFrame] = []
     for table in tables:
-        parts.append(table.group_by(by).agg(count=pl.len().cast(pl.Int64)))
-        if sum(map(len, parts)) > 2 * len(parts[0]):
-            parts = [_summed(parts, *by)]
-    return _summed(parts, *by)
+        sums.append(table.group_by(by).agg(count=pl.len().cast(pl.Int64)))
+        if sum(map(len, sums)) > 2 * len(sums[0]):
+            sums = [_summed(sums, *by)]
+    return _summed(sums, *by)
 
 
 def _strings(ids: Keys) -> Iterator[tuple[Keys, Keys, Keys]]:
@@ -91,19 +91,19 @@ def _bucket(keys: Keys) -> npt.NDArray[np.int64]:
 
 def frequent(text: Spool, min_count: int) -> pl.DataFrame:
     """The exact `count` of each `key` that occurs often enough. A first pass, into buckets, rules out the rest."""
-    floor = max(min_count, text.total // UNITS_PER_COUNT)
+    threshold = max(min_count, text.total // UNITS_PER_COUNT)
     buckets = np.zeros((LONGEST, 1 << BUCKET_BITS), np.uint32)
     for ids in text.chunks():
-        for table, (keys, _, _) in zip(buckets, _strings(ids), strict=True):
-            np.add.at(table, _bucket(keys), np.uint32(1))
-    possible = buckets >= floor
+        for counts, (keys, _, _) in zip(buckets, _strings(ids), strict=True):
+            np.add.at(counts, _bucket(keys), np.uint32(1))
+    possible = buckets >= threshold
     del buckets
     found = (
-        pl.DataFrame({"key": keys[table[_bucket(keys)]]})
+        pl.DataFrame({"key": keys[is_possible[_bucket(keys)]]})
         for ids in text.chunks()
-        for table, (keys, _, _) in zip(possible, _strings(ids), strict=True)
+        for is_possible, (keys, _, _) in zip(possible, _strings(ids), strict=True)
     )
-    return _accumulated(found, "key").filter(pl.col("count") >= floor)
+    return _accumulated(found, "key").filter(pl.col("count") >= threshold)
 
 
 def cohesion(grams: pl.DataFrame) -> pl.DataFrame:
@@ -111,8 +111,8 @@ def cohesion(grams: pl.DataFrame) -> pl.DataFrame:
     key, count = pl.col("key"), pl.col("count")
     total = grams.filter(key < 1 << 16)["count"].sum()
 
-    def count_of(part: pl.Expr) -> pl.Expr:
-        return part.replace_strict(grams["key"], grams["count"], default=None, return_dtype=pl.Float64)
+    def count_of(side: pl.Expr) -> pl.Expr:
+        return side.replace_strict(grams["key"], grams["count"], default=None, return_dtype=pl.Float64)
 
     sides = [(count_of(key // (1 << 16 * gap)), count_of(key % (1 << 16 * gap))) for gap in range(1, LONGEST)]
     return grams.with_columns(cohesion=pl.min_horizontal((count * total / left / right).log() for left, right in sides))

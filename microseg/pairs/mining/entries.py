@@ -30,11 +30,11 @@ def as_entries(line: pl.Expr) -> pl.Expr:
 
 
 def entry_statements(entry: str) -> Iterator[Statement]:
-    if parts := re.match(ENTRY, entry):
-        head = tidy(parts[1])
+    if match := re.match(ENTRY, entry):
+        head = tidy(match[1])
         variants = re.split("[/、“”]|或", re.sub(r"\([也又亦](?:写?作|称|叫)([^()]*)\)|\([^()]*\)", r"/\1", head))
         heads = [[Form(word, head.startswith("“"), True)] for variant in variants if (word := variant.strip())]
-        gloss = without_asides(tidy(parts[2]))
+        gloss = without_asides(tidy(match[2]))
         yield from _gloss_statements(heads, gloss)
         if variant := _VARIANT.search(gloss):
             yield from _gloss_statements(forms_after(gloss[variant.end() :]), gloss[: variant.start()])

@@ -109,6 +109,7 @@ def _odds(informal: Form, formal: Form, cue: Cue, slangy: bool) -> float:
         tie = 0.0
     if cue is BESIDE and kind == "latin" and informal.text.isascii() and informal.text.isalpha():
         tie /= 2  # a parenthesis often gives a word's pinyin
+    # The log-odds that the pair would have with no tie between its forms, and with a clear one.
     context = 1.0 * informal.quoted + 0.4 * formal.quoted + 1.2 * slangy
     untied = cue.untied + context + _novelty(informal) + _plainness(formal)
     tied = cue.tied + 0.3 * context + 0.3 * max(-1, _plainness(formal)) + 0.1 * len(informal.text)
@@ -117,7 +118,8 @@ def _odds(informal: Form, formal: Form, cue: Cue, slangy: bool) -> float:
         tied -= 2.5 if rival else 0.6
     odds = max(untied, untied + tie * (tied - untied))
     for form in (informal, formal):
-        odds -= 0 if form.sure else 3.5 - 2.7 * tie + (len(form.text) == 1)
+        unsure_edge = 3.5 - 2.7 * tie + (len(form.text) == 1)
+        odds -= 0 if form.sure else unsure_edge
         if POINTING.fullmatch(form.text) and not (tie > 0.6 and form is formal and kind != "abbreviation"):
             odds -= 0.7 if form.quoted and form is formal else 6
     return odds

@@ -16,8 +16,8 @@ from microseg.pairs.schema import PAIRS, folded
 from microseg.pairs.standard import is_ordinary
 from microseg.runtime.folding import fold
 
-FLOOR = 0.4  # a statement that scores less is no evidence at all
-WITNESSES = 3  # sentences kept for each pair
+MIN_SCORE = 0.4  # a statement that scores less is no evidence at all
+SENTENCES_PER_PAIR = 3
 LONGEST_SENTENCE = 300
 _SENTENCE = rf"[^。！？!?\n]{{1,{LONGEST_SENTENCE}}}(?:[！？!?][”」][^。！？!?\n]{{0,80}})?[。！？!?]?"
 
@@ -25,41 +25,46 @@ _SENTENCE = rf"[^。！？!?\n]{{1,{LONGEST_SENTENCE}}}(?:[！？!?][”」][^�
 def mine(
     out: Path, *, file: Path, shard: int = 0, shards: int = 1, column: str | None = None, encoding: str | None = None
 ) -> None:
-    """Write pairs.parquet from one shard of a file: a row for each pair and each of its best few sentences."""
+    """Write `out`/pairs.parquet: a row for each pair in `file` and each of its best few sentences.
+
+    Of every `shards` lines, only number `shard` is mined. `column` and `encoding` are `read_posts`'s.
+    """
     if not 0 <= shard < shards:
         raise MicrosegError(f"there is no shard {shard} of {shards}; shards count from 0")
     mine_posts(read_posts(file, column, encoding), file.name, shard, shards).write_parquet(out / "pairs.parquet")
 
 
 def mine_posts(batches: Iterable[pl.Series], source: str, shard: int = 0, shards: int = 1) -> pl.DataFrame:
-    """A statement's score depends on its own sentence alone, so shards merge to what one pass gives."""
+    """A table of PAIRS from batches of posts, with `source` as their origin, for `merge` to sum up.
+
+    A statement's score depends on its own sentence alone, so shards merge to what one pass gives.
+    """
     kept, fresh, seen = PAIRS.to_frame(), list[pl.DataFrame](), 0
     for lines in _lines(batches):
-        mine = lines.gather_every(shards, (shard - seen) % shards).unique(maintain_order=True)
+        share = lines.gather_every(shards, (shard - seen) % shards).unique(maintain_order=True)
         seen += len(lines)
-        fresh.append(_mine_lines(mine, source))
+        fresh.append(_mine_lines(share, source))
         if sum(map(len, fresh)) > len(kept):
-            kept, fresh = witnesses(pl.concat([kept, *fresh])), []
-    return witnesses(pl.concat([kept, *fresh]))
+            kept, fresh = _best_evidence(pl.concat([kept, *fresh])), []
+    return _best_evidence(pl.concat([kept, *fresh]))
 
 
-def witnesses(found: pl.DataFrame) -> pl.DataFrame:
+def _best_evidence(found: pl.DataFrame) -> pl.DataFrame:
     """The best few different sentences for each pair."""
     pair = [folded(pl.col("informal")), folded(pl.col("formal"))]
     wording = folded(pl.col("evidence")).str.replace_all(r"\W", "")
     ranked = found.sort("score", "evidence", "source", "informal", "formal", descending=[True, *[False] * 4])
-    return ranked.filter(pl.struct(*pair, wording).is_first_distinct()).filter(
-        pl.int_range(pl.len()).over(pair) < WITNESSES
-    )
+    distinct = ranked.filter(pl.struct(*pair, wording).is_first_distinct())
+    return distinct.filter(pl.int_range(pl.len()).over(pair) < SENTENCES_PER_PAIR)
 
 
 def merge(found: pl.DataFrame) -> pl.DataFrame:
-    """One row for each pair, best first. Each further sentence that shows a pair removes part of the doubt."""
+    """One row for each pair, best first. Each further sentence that shows a pair removes some of the doubt."""
     score = pl.col("score")
     doubt = (1 - score.first()) * (1 - 0.4 * score.slice(1)).product()
     pair = [folded(pl.col(name)).alias(f"{name}_key") for name in ("informal", "formal")]
     merged = (
-        witnesses(found)
+        _best_evidence(found)
         .group_by(pair, maintain_order=True)
         .agg(pl.exclude("score").first(), score=(1 - doubt).round(4))
     )
@@ -84,7 +89,7 @@ def _mine_lines(lines: pl.Series, source: str) -> pl.DataFrame:
         for evidence in texts["text"].unique(maintain_order=True):
             plain = fold(evidence)
             for informal, formal, kind, score in best_pairs(statements(plain), plain):
-                if score >= FLOOR:
+                if score >= MIN_SCORE:
                     forms = (_as_written(form, plain, evidence) for form in (informal, formal))
                     rows.append((*forms, kind, round(score, 4), source, evidence, False))
     found = pl.DataFrame(rows, schema=PAIRS, orient="row")
