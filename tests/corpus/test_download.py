@@ -1,8 +1,11 @@
 import hashlib
+import os
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from socks_proxy import socks_proxy
 
 from microseg.corpus import download
 from microseg.corpus.download import Fetcher, Pin, UnavailableError
@@ -76,12 +79,39 @@ def test_lasting_faults_say_how_to_supply_the_file(server, tmp_path, step, reque
 
 
 @pytest.mark.parametrize("step", ["silent", "stalled"])
-def test_a_server_that_stops_answering_is_given_up(server, tmp_path, monkeypatch, step):
-    monkeypatch.setattr(download, "TIMEOUT_SECONDS", (10, 0.1))
+def test_a_server_that_stops_answering_is_named_and_given_up(server, tmp_path, monkeypatch, capsys, step):
+    monkeypatch.setattr(download, "PATIENCE_SECONDS", 0.1)
     server.script = [step]
-    with pytest.raises(UnavailableError):
+    with pytest.raises(UnavailableError, match="TimeoutError"):
         Fetcher(tmp_path).fetch(NAME)
-    assert files(tmp_path) == []
+    assert "Downloading http://127.0.0.1" in capsys.readouterr().err
+    assert not (tmp_path / NAME).exists()
+
+
+@pytest.mark.parametrize("change", ["a day passes", "another proxy"])
+def test_a_slow_failure_is_not_waited_for_again_until_something_changes(server, tmp_path, monkeypatch, change):
+    with monkeypatch.context() as patch:
+        patch.setattr(download, "PATIENCE_SECONDS", 0.1)
+        server.script = ["silent"]
+        with pytest.raises(UnavailableError):
+            Fetcher(tmp_path).fetch(NAME)
+    server.script = ["good"]
+    with pytest.raises(UnavailableError, match=r"in the last 24 hours; delete .* to try again"):
+        Fetcher(tmp_path).fetch(NAME)
+    if change == "a day passes":
+        os.utime(*files(tmp_path), (0, time.time() - 25 * 3600))
+    else:
+        monkeypatch.setenv("ftp_proxy", "http://127.0.0.1")
+    assert Fetcher(tmp_path).fetch(NAME).read_bytes() == BODY
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
+def test_a_socks_proxy_is_used_and_looks_the_host_up(server, tmp_path, monkeypatch, scheme):
+    pin = download.pins()[NAME]
+    monkeypatch.setattr(download, "pins", lambda: {NAME: pin._replace(url=pin.url.replace("127.0.0.1", "localhost"))})
+    with socks_proxy(monkeypatch, scheme, server.server_port) as hosts:
+        assert Fetcher(tmp_path).fetch(NAME).read_bytes() == BODY
+    assert hosts == [b"localhost"]
 
 
 def test_a_wrong_checksum_keeps_nothing_and_is_not_mistaken_for_absence(server, tmp_path):

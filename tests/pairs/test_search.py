@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -8,9 +9,10 @@ from urllib.parse import parse_qsl, urlsplit
 import polars as pl
 import pytest
 from pydantic import ValidationError
+from socks_proxy import socks_proxy
 
 from microseg.errors import MicrosegError
-from microseg.pairs.search import client
+from microseg.pairs.search import client, queries
 from microseg.pairs.search.queries import SearchSettings, search
 
 
@@ -26,6 +28,7 @@ def service(tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.asked.append(dict(parse_qsl(urlsplit(self.path).query), agent=self.headers["User-Agent"]))
+            state.language = self.headers["Accept-Language"]
             status, headers, body = state.replies.pop(0)
             self.send_response(status)
             for header in headers.items():
@@ -36,16 +39,16 @@ def service(tmp_path, monkeypatch):
         def log_message(self, *_):
             pass
 
-    def texts(words=("神马",), kind="mediawiki", **settings):
+    def texts(words=("神马",), kind="mediawiki", offline=False, **settings):
         settings = {kind: [f"http://127.0.0.1:{server.server_port}/"], "patterns": ['"{word}"']} | settings
-        state.path = search(words, SearchSettings(**settings), tmp_path)
+        state.path = search(words, SearchSettings(**settings), tmp_path, offline)
         return pl.read_parquet(state.path)["text"].to_list()
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(client, "time", SimpleNamespace(monotonic=lambda: sum(state.waits), sleep=state.waits.append))
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        state.texts = texts
+        state.texts, state.port = texts, server.server_port
         yield state
         server.shutdown()
 
@@ -86,6 +89,7 @@ def test_a_busy_service_is_given_the_time_it_asks_for(service, busy):
         ((429, {"Retry-After": "86400"}, b""), "asks for a wait"),
         ((403, {}, b""), "status 403"),
         ((200, {}, {"error": {"code": "readapidenied", "info": "Log in."}}), "readapidenied"),
+        (page(warnings={"search": {"warnings": "The search timed out, only partial results are available."}}), "timed"),
         ((200, {}, b"<html>"), "not JSON"),
         ((200, {}, {"batchcomplete": True}), "not a mediawiki search result"),
         ((200, {"Content-Length": "99"}, b"{"), "no whole reply"),
@@ -118,3 +122,40 @@ def test_words_can_come_from_discovery(service, tmp_path):
 def test_there_is_no_default_service():
     with pytest.raises(ValidationError, match="name a service"):
         SearchSettings(words=["神马"])
+
+
+def test_a_suspended_engine_does_not_fail_an_empty_page(service, monkeypatch, capsys):
+    suspended = {"unresponsive_engines": [["google", "Suspended: CAPTCHA"]]}
+    empty, found = ((200, {}, {"results": hits, **suspended}) for hits in ([], [{"url": "u", "content": "甲"}]))
+    service.replies += [found, empty, empty, found, empty]
+    assert service.texts(["a", "b"], "searxng") == service.texts(["a", "b"], "searxng") == ["甲"]
+    assert len(service.asked) == 3 and service.language.startswith("en")
+    assert "suspended engines" in capsys.readouterr().err
+    monkeypatch.setattr(queries, "INCONCLUSIVE_DAYS", 0)
+    service.texts(["a", "b"], "searxng")
+    assert [request["q"] for request in service.asked[3:]] == ['"b"', '"b"']
+
+
+@pytest.mark.parametrize(("contact", "limit"), [("", 10), ("me@example.org", 200)])
+def test_wikimedia_is_asked_just_under_its_limit(service, monkeypatch, contact, limit):
+    assert queries.WIKIMEDIA.match("https://zh.wikipedia.org/w/api.php")
+    monkeypatch.setattr(queries, "WIKIMEDIA", re.compile("http://127"))
+    service.replies += [page(), page()]
+    service.texts(["a", "b"], rate=100, contact=contact)
+    assert 0.8 * limit < 60 / service.waits[1] < limit
+
+
+def test_offline_uses_replies_of_any_age_and_sends_nothing(service):
+    service.replies.append(page("甲"))
+    service.texts(["a"])
+    assert service.texts(["a"], offline=True, expiry_days=0) == ["甲"]
+    with pytest.raises(MicrosegError, match='no reply to "b" is stored, and searches are off'):
+        service.texts(["a", "b"], offline=True)
+    assert len(service.asked) == 1
+
+
+def test_a_search_goes_through_a_socks_proxy(service, monkeypatch):
+    service.replies.append(page("甲"))
+    with socks_proxy(monkeypatch, "socks", service.port) as hosts:
+        assert service.texts() == ["甲"]
+    assert len(hosts) == 1

@@ -1,10 +1,11 @@
 """A polite HTTP client for search services: rate-limited, patient when told to wait, and wary of large replies."""
 
 import json
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 from urllib3.exceptions import InvalidHeader
@@ -16,6 +17,7 @@ BUSY_STATUSES = (429, 500, 502, 503, 504)
 BUSY_CODES = ("maxlag", "ratelimited", "cirrussearch-too-busy-error", "cirrussearch-backend-error")  # with status 200
 LONGEST_WAIT = 300  # seconds
 REPLY_LIMIT = 8 << 20  # bytes, once decompressed
+Reply = TypeVar("Reply")
 
 
 class BusyError(Exception):
@@ -35,12 +37,12 @@ class Client:
     retries: int
     _ready: float = field(default=0.0, init=False)
 
-    def get(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """The JSON object that the service replies with. Any failure raises; none passes for an empty reply."""
+    def get(self, parameters: Mapping[str, Any], parse: Callable[[dict[str, Any]], Reply]) -> Reply:
+        """What `parse` makes of the service's JSON object; it may raise BusyError. No failure passes for a reply."""
         for attempt in range(self.retries + 1):
             time.sleep(max(0.0, self._ready - time.monotonic()))
             try:
-                return self._request(parameters)
+                return parse(self._request(parameters))
             except BusyError as busy:
                 cause, wait = str(busy), max(busy.wait, min(2 ** (attempt + 1) / self.rate, LONGEST_WAIT))
             finally:
@@ -48,6 +50,8 @@ class Client:
             if wait > LONGEST_WAIT:
                 cause += f", and asks for a wait of {wait:.0f} s"
                 break
+            if attempt < self.retries:
+                print(f"{self.url}: {cause}; trying again in {wait:.0f} s", file=sys.stderr, flush=True)
             self._ready = time.monotonic() + wait
         raise MicrosegError(f"{self.url}: {cause}; run again later, and the search goes on from here")
 
@@ -55,13 +59,14 @@ class Client:
         try:
             with self.session.get(self.url, params=parameters, timeout=self.timeout, stream=True) as response:
                 if response.status_code in BUSY_STATUSES:
-                    raise BusyError(f"busy (status {response.status_code})", _retry_after(response))
+                    cause = "limiting this address" if response.status_code == 429 else "busy"
+                    raise BusyError(f"{cause} (status {response.status_code})", _retry_after(response))
                 if not response.ok:
                     raise MicrosegError(
                         f"{self.url}: status {response.status_code}; check the address, and that it serves JSON"
                     )
                 reply = self._read(response)
-        except requests.RequestException as error:
+        except (requests.RequestException, ValueError) as error:  # the second is for a malformed proxy
             raise BusyError(f"no whole reply ({type(error).__name__})") from None
         if problem := reply.get("error"):
             code, info = (problem.get("code"), problem.get("info")) if isinstance(problem, dict) else (problem, "")
@@ -70,8 +75,6 @@ class Client:
             raise MicrosegError(
                 f'{self.url}: refused the search with "{code}" {info}; check the address and its access rules'
             )
-        if (silent := reply.get("unresponsive_engines")) and not reply.get("results"):
-            raise BusyError(f"no results, as its engines did not answer ({silent})")
         return reply
 
     def _read(self, response: requests.Response) -> dict[str, Any]:
