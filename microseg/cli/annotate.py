@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from microseg.cli.options import DEFAULT_STORAGE, Encoding, ModelName, Storage
+from microseg.cli.options import DEFAULT_STORAGE, Column, Encoding, ModelName, Posts, Storage
 from microseg.errors import MicrosegError
 from microseg.models.active.answers import Answer, append_answer, read_answers, remove_answer
 
@@ -20,21 +20,22 @@ SHOWN = 14  # characters on each side of the gap, so that a question fits in 80 
 
 
 def annotate(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Raw posts: text, CSV, JSONL or Parquet.")],
+    files: Posts,
     model: ModelName = None,
     answers: Annotated[Path, typer.Option(help="Where the answers are kept.")] = Path("annotations/answers.jsonl"),
     count: Annotated[int, typer.Option(min=1, help="Ask at most this many questions.")] = 200,
-    column: Annotated[str | None, typer.Option(help="The column or field that holds the posts.")] = None,
+    column: Column = None,
     encoding: Encoding = None,
     storage: Storage = DEFAULT_STORAGE,
 ) -> None:
     """Ask about the least certain word boundaries, and keep the answers for training."""
     from microseg.files.decoding import STDIN
-    from microseg.files.posts import read_posts
+    from microseg.files.posts import files_in, read_posts
     from microseg.models.active.questions import context, questions
     from microseg.progress import progress
     from microseg.runtime.segmenter import Segmenter
 
+    files = files_in(files)
     if STDIN in files:
         raise MicrosegError("annotate reads its keys from standard input; give the posts as a file")
     asked = {context(text, gap) for text, gap, _ in read_answers(answers)} if answers.exists() else set()

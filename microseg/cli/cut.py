@@ -1,4 +1,4 @@
-"""`microseg cut`: segment a file or a pipe."""
+"""`microseg cut`: segment files or a pipe."""
 
 import sys
 from contextlib import nullcontext
@@ -7,15 +7,17 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from microseg.cli.display import unpacked_size
 from microseg.cli.options import DEFAULT_STORAGE, Column, Encoding, ModelName, Storage
 
-Format = Literal["text", "csv", "tsv", "jsonl", "parquet"]
+Format = Literal["text", "csv", "tsv", "json", "jsonl", "parquet"]
 
 
 def cut(
-    file: Annotated[
-        Path, Argument(help="Text, CSV, .xlsx, JSONL or Parquet. Default: standard input.", show_default=False)
-    ] = Path("-"),
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="[FILE]...", help="Text, CSV, .xlsx, JSON or Parquet; a .gz, or a folder. Default: a pipe."),
+    ] = None,
     out: Annotated[
         Path | None, Option("--out", "-o", help="Its name gives the format. Default: standard output.")
     ] = None,
@@ -38,20 +40,22 @@ def cut(
 ) -> None:
     """Cut text into words. A table keeps its columns and gains `words`."""
     from microseg.files.cutting import cut_file
-    from microseg.files.posts import unpacked_size
+    from microseg.files.decoding import STDIN
+    from microseg.files.posts import files_in
     from microseg.files.userwords import read_user_words
     from microseg.files.writing import refuse_overwriting
     from microseg.progress import progress
     from microseg.runtime.segmenter import Segmenter
 
+    files = files_in(files or [STDIN])
     refuse_overwriting(out, user_words or [])
     words = [word for path in user_words or [] for word in read_user_words(path)]
     segmenter = Segmenter.load(model, words, storage=storage)
-    shares_terminal = sys.stdout.isatty() if out is None else file == Path("-") and sys.stdin.isatty()
-    with nullcontext(lambda _: None) if shares_terminal else progress("cutting", unpacked_size([file])) as advance:
+    shares_terminal = sys.stdout.isatty() if out is None else STDIN in files and sys.stdin.isatty()
+    with nullcontext(lambda _: None) if shares_terminal else progress("cutting", unpacked_size(files)) as advance:
         cut_file(
             segmenter,
-            file,
+            files,
             out,
             column=column,
             informal=informal,

@@ -9,6 +9,7 @@ import typer
 from microseg.cli import models, pairs, pipeline
 from microseg.cli.annotate import annotate
 from microseg.cli.cut import cut
+from microseg.cli.display import escape_what_cannot_be_shown
 from microseg.cli.inspect import inspect
 from microseg.cli.prune import prune
 from microseg.cli.score import score
@@ -34,6 +35,7 @@ app.add_typer(models.app, name="models")
 
 
 def main() -> None:
+    escape_what_cannot_be_shown()
     try:
         app()
     except BrokenPipeError:

@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, echo
+from typer import Option, echo
 
-from microseg.cli.options import DEFAULT_STORAGE, Column, Encoding, ModelName, Storage
+from microseg.cli.display import unpacked_size
+from microseg.cli.options import DEFAULT_STORAGE, Column, Encoding, ModelName, Posts, Storage
 from microseg.errors import MicrosegError
 
 if TYPE_CHECKING:
     import polars as pl
 
-Files = Annotated[list[Path], Argument(metavar="FILE...", help="Text, Markdown, HTML, CSV, .xlsx, JSONL or Parquet.")]
 Out = Annotated[Path | None, Option("--out", "-o", help="A .parquet, .jsonl or .csv file. Default: print the rows.")]
 
 
 def mine(
-    files: Files,
+    files: Posts,
     out: Out = None,
     min_score: Annotated[float, Option(min=0, max=1, help="Leave out pairs that score less.")] = 0.7,
     column: Column = None,
@@ -26,10 +26,11 @@ def mine(
     """Find pairs of informal and formal words in text that explains them."""
     import polars as pl
 
-    from microseg.files.posts import unpacked_size
+    from microseg.files.posts import files_in
     from microseg.pairs.mining.mine import merge, mine_posts
     from microseg.progress import progress
 
+    files = files_in(files)
     _check_out(out, files)
     with progress("mining", unpacked_size(files)) as advance:
         found = [mine_posts(_posts([file], column, encoding, advance), file.name) for file in files]
@@ -38,7 +39,7 @@ def mine(
 
 
 def discover(
-    files: Files,
+    files: Posts,
     out: Out = None,
     top: Annotated[int, Option(min=1, max=20_000, help="How many words to list.")] = 200,
     min_count: Annotated[int, Option(min=2, help="Leave out words that occur less often.")] = 3,
@@ -51,14 +52,15 @@ def discover(
     """Rank likely new slang in raw posts, with examples."""
     import polars as pl
 
-    from microseg.files.posts import unpacked_size
+    from microseg.files.posts import files_in
     from microseg.pairs.discovery.discover import discover as rank
     from microseg.pairs.read import ENTRIES, dictionary_lists, read_entries
     from microseg.progress import progress
     from microseg.runtime.segmenter import Segmenter
 
-    _check_out(out, files)
+    files = files_in(files)
     shipped, own = ([], []) if known else dictionary_lists(Path())
+    _check_out(out, files + own)
     pairs = pl.concat([ENTRIES.to_frame(), *map(read_entries, shipped + own)])
     segmenter = Segmenter.load(model, storage=storage)
     size = unpacked_size(files)
@@ -91,8 +93,8 @@ def _deliver(table: "pl.DataFrame", out: Path | None, noun: str, printed: list[s
     """A CSV file gets an empty `decision` column, so that it can be filled in and put in dictionaries/."""
     import polars as pl
 
-    from microseg.files.sheets import write_sheet
-    from microseg.files.writing import output, write_tables
+    from microseg.files.writing import output
+    from microseg.pairs.sheets import write_sheet
 
     flat = table.with_columns(pl.col(pl.List(pl.String)).list.join(" ‖ "))
     if out is None:
@@ -102,6 +104,8 @@ def _deliver(table: "pl.DataFrame", out: Path | None, noun: str, printed: list[s
     with output(out) as stream:
         if out.suffix.lower() == ".csv":
             write_sheet(flat.insert_column(2, pl.lit("").alias("decision")), stream)
+        elif out.suffix.lower() == ".jsonl":
+            table.write_ndjson(stream)
         else:
-            write_tables(stream, [table.to_arrow()], out.suffix.lower()[1:])
+            table.write_parquet(stream)
     echo(f"{len(table):,} {noun} in {out}", err=True)

@@ -22,5 +22,7 @@ def score(
 ) -> None:
     """Print the metrics for any segmenter's output, as JSON. An informal word is written word|formal."""
     from microseg.evaluate.files import score_files
+    from microseg.files.writing import refuse_overwriting
 
+    refuse_overwriting(None, [gold, predicted])
     print(json.dumps(score_files(gold, predicted, gold_format, predicted_format, encoding), indent=1))

@@ -19,7 +19,7 @@ HELD_OUT_PARAGRAPHS = 500  # the end of People's Daily
 def load(
     out: Path, *, name: str, files: Sequence[Path], format: Format | None = None, encoding: str | None = None
 ) -> None:
-    """Write corpus.parquet."""
+    """Write `out`/corpus.parquet from the source `name`'s `files`. `format` and `encoding` are `read_corpus`'s."""
     sentences = chain.from_iterable(read_source(name, file, format, encoding) for file in files)
     count = 0
     with pq.ParquetWriter(out / "corpus.parquet", CORPUS.to_frame().to_arrow().schema) as writer:
@@ -29,11 +29,12 @@ def load(
 
 
 def read_source(name: str, file: Path, format: Format | None, encoding: str | None) -> Iterator[Sentence]:
+    """The sentences that the source `name` takes from one of its files. A file with none is refused."""
     sentences: Iterator[Sentence]
     if name in ("people-daily", "people-daily-test"):
         paragraphs = list(read_people_daily(file))
-        part = slice(-HELD_OUT_PARAGRAPHS, None) if name.endswith("-test") else slice(-HELD_OUT_PARAGRAPHS)
-        sentences = chain.from_iterable(paragraphs[part])
+        split = slice(-HELD_OUT_PARAGRAPHS, None) if name.endswith("-test") else slice(-HELD_OUT_PARAGRAPHS)
+        sentences = chain.from_iterable(paragraphs[split])
     elif name.startswith("weibo-"):
         sentences = iter(read_weibo(file, name.removeprefix("weibo-")))
     else:

@@ -13,7 +13,7 @@ PIECE = r"\S{1,128}(?:\s|$)|\S{1,127}[。！？!?；;]|\S{1,127}[，,、]|\S{1,1
 
 
 def gather(out: Path, *, files: Sequence[Path], column: str | None = None, encoding: str | None = None) -> None:
-    """Write text.parquet: the distinct pieces of the files' posts."""
+    """Write `out`/text.parquet: the distinct pieces of the posts in `files`, read as `read_posts` does."""
     batches = [
         posts.str.extract_all(PIECE).explode().str.strip_chars().drop_nulls().alias("text")
         for file in files

@@ -8,7 +8,7 @@ from typing import Literal
 
 from microseg.corpus.schema import Word
 from microseg.errors import MicrosegError
-from microseg.files.decoding import open_text
+from microseg.files.decoding import line_batches
 
 Format = Literal["words", "word/pos", "word_pos", "conllu"]
 Line = tuple[int, str]
@@ -20,6 +20,8 @@ TAGGED: dict[Format, re.Pattern[str]] = {
 }
 CONLLU_FIELDS = 10
 SAMPLE_LINES = 50
+# The Chinese Treebank's SGML: a header's field, such as <DATE>1996-02-15</DATE>, or any tag, such as <S ID=1>.
+MARKUP = re.compile(r"<(\w+)>[ -;=?-~]*</\1>|<[/?!]?[A-Za-z][^<>]*>")
 LINE_LIMIT = 1_000_000  # characters
 
 
@@ -29,7 +31,10 @@ def parse_word(token: str) -> Word:
 
 
 def read_corpus(path: Path, format: Format | None = None, encoding: str | None = None) -> Iterator[list[Word]]:
-    """The file's sentences. Without a format, it is told from the file's first lines."""
+    """Each sentence of the file, as (word, formal form or None).
+
+    Without a `format`, it is told from the first lines. `encoding` is needed only if it is not UTF-8, GBK or UTF-16.
+    """
     return (sentence for _, sentence in read_numbered(path, format, encoding))
 
 
@@ -55,15 +60,18 @@ def read_tagged(path: Path, format: Format, encoding: str | None = None) -> Iter
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[Line]:
-    """The lines that are not blank."""
-    with open_text(path, encoding) as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(LINE_LIMIT + 1), ""), 1):
-            if len(line.removesuffix("\n")) > LINE_LIMIT:
-                raise MicrosegError(f"{path}:{number}: over {LINE_LIMIT:,} characters; write one sentence a line")
-            if "\0" in line:
-                raise MicrosegError(f"{path}:{number}: a NUL character; save it as UTF-8 text, or give --encoding")
-            if line := line.removeprefix("\ufeff").strip():  # files joined by `cat` keep their byte order marks
-                yield number, line
+    """The lines that are not blank. A Treebank file, or any that begins with a tag, loses all its markup."""
+    has_markup = None
+    for number, line in enumerate(chain.from_iterable(line_batches(path, encoding)), 1):
+        if len(line) > LINE_LIMIT:
+            raise MicrosegError(f"{path}:{number}: over {LINE_LIMIT:,} characters; write one sentence a line")
+        if "\0" in line:
+            raise MicrosegError(f"{path}:{number}: a NUL character; save it as UTF-8 text, or give --encoding")
+        line = line.removeprefix("\ufeff").strip()  # files joined by `cat` keep their byte order marks
+        if line and has_markup is None:
+            has_markup = MARKUP.match(line) is not None or not {".seg", ".pos"}.isdisjoint(path.suffixes)
+        if line := MARKUP.sub(" ", line).strip() if has_markup else line:
+            yield number, line
 
 
 def _untag(path: Path, number: int, line: str, format: Format) -> list[tuple[str, str]]:

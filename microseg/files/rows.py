@@ -1,74 +1,49 @@
 """Rows of text cells, from a delimited file or an Excel workbook as people save them."""
 
 import csv
-import io
+import re
+import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from copy import copy
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import NamedTuple
+
+import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.files.decoding import open_text
+from microseg.files.decoding import LINE_LIMIT
 
 SAMPLE_ROWS = 50
-CELL_LIMIT = 16 << 20  # characters
 WORKBOOK_LIMIT = 512 << 20  # bytes, unpacked
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 
 def plain_name(name: str) -> str:
-    """A column's name without the differences that typists make: case, blanks and punctuation."""
+    """A name without the differences that typists make: case, blanks and punctuation."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def is_blank(cells: Iterable[str]) -> bool:
-    return not "".join(cells).strip()
-
-
-def read_rows(path: Path, encoding: str | None, format: str) -> Iterator[Row]:
-    """Stream the rows of a csv, tsv or xlsx file. Every cell stays text."""
-    if format == "xlsx":
-        yield from workbook_rows(path)
+def delimited_rows(path: Path, lines: Iterable[str], delimiters: str, *, typed: bool = False) -> Iterator[Row]:
+    """Split `lines` at whichever of the `delimiters` fits them. A `typed` list may pad or quote any cell."""
+    csv.field_size_limit(LINE_LIMIT)
+    lines, ahead = tee(lines)
+    head = [line[:4096] for line in islice(filter(str.strip, islice(ahead, 20 * SAMPLE_ROWS)), SAMPLE_ROWS)]
+    del ahead  # or it would keep every line
+    if declared := re.fullmatch(r"sep=(.)\s*", "".join(head[:1]), re.IGNORECASE):
+        lines = chain(["\n"], islice(lines, 1, None))
+    delimiter = declared[1] if declared else max(delimiters, key=lambda one: _fit(head, one, one == delimiters[0]))
+    header = next((line for line in head if delimiter in line and not line.startswith("sep=")), "")
+    if delimiter == "\t":
+        yield from _tab_rows(lines, always_quoted=typed or header.startswith('"'))
         return
-    with open_text(path, encoding, newline="") as stream:
-        head = list(islice(stream, SAMPLE_ROWS))
-        delimiter = find_delimiter(head, "\t,;" if format == "tsv" else ",\t;")
-        header = next((line for line in head if delimiter in line), "")
-        padded = header.count(delimiter) == header.count(f"{delimiter} ") > 0
-        yield from delimited_rows(path, chain(head, stream), delimiter, padded=padded)
-
-
-def find_delimiter(head: list[str], choices: str) -> str:
-    """The choice that splits most lines into one same number of cells; the first, where none splits most of them."""
-    csv.field_size_limit(CELL_LIMIT)
-    if head and head[0].lower().startswith("sep=") and head[0][4:5] in set(choices):
-        return head[0][4]
-    sample = "".join(line[:4096] for line in head)
-
-    def agreeing(delimiter: str) -> int:
-        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
-        widths = Counter(len(cells) for cells in rows if not is_blank(cells))
-        most = max((count for width, count in widths.items() if width > 1), default=0)
-        return most if most > widths[1] or delimiter == choices[0] else 0
-
-    return max(choices, key=agreeing)
-
-
-def delimited_rows(path: Path, lines: Iterable[str], delimiter: str, *, padded: bool) -> Iterator[Row]:
-    """Where `padded`, spaces after a delimiter are no part of the cell."""
-    csv.field_size_limit(CELL_LIMIT)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    line = 1
+    padded = typed or header.count(delimiter) == header.count(f"{delimiter} ") > 0
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True), 1
     try:
         for cells in reader:
-            if line > 1 or not (cells and cells[0].lower().startswith("sep=")):
-                yield Row(line, cells)
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise MicrosegError(
@@ -76,22 +51,58 @@ def delimited_rows(path: Path, lines: Iterable[str], delimiter: str, *, padded: 
         ) from None
 
 
-def workbook_rows(path: Path, limit: int = WORKBOOK_LIMIT) -> Iterator[Row]:
-    """The first worksheet that holds anything. A workbook is read whole, so it has a size limit."""
+def _fit(head: list[str], delimiter: str, is_default: bool) -> int:
+    """How many rows it splits into one same number of cells; 0 if it leaves as many whole, unless it is the default."""
+    rows = csv.reader(head, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL)
+    widths = Counter(len(cells) for cells in rows if any(cells))
+    most = max((count for width, count in widths.items() if width > 1), default=0)
+    return most if most > widths[1] or is_default else 0
+
+
+def _tab_rows(lines: Iterator[str], always_quoted: bool) -> Iterator[Row]:
+    """Most programs write TSV with no quoting. So quotation marks are text, unless Excel could have put them there."""
+    numbered = enumerate(lines := tee(lines, 1)[0], 1)  # a copy of a tee looks ahead
+    for number, line in numbered:
+        cells = line.rstrip("\r\n").split("\t")
+        if line.startswith('"') or '\t"' in line:
+            reader = csv.reader(chain([line], copy(lines)), delimiter="\t", strict=True)
+            with suppress(csv.Error):
+                unquoted = next(reader)
+                spanned = [line, *islice(copy(lines), reader.line_num - 1)]
+                fewest_tabs = min(one.count("\t") for one in spanned if one.strip())
+                are_rows = len(spanned) > 1 and fewest_tabs >= max(1, len(unquoted) - 1)
+                if not are_rows and (always_quoted or re.search('[",;\t\r\n]', "".join(unquoted))):
+                    cells = unquoted
+                    list(islice(numbered, reader.line_num - 1))
+        yield number, cells
+
+
+def workbook_sheets(path: Path, limit: int = WORKBOOK_LIMIT) -> dict[str, Iterator[Row]]:
+    """The rows of each visible sheet that has any, under `file[sheet]`. The workbook may unpack to `limit` bytes."""
     import fastexcel
 
+    sheets: dict[str, Iterator[Row]] = {}
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > limit:
                 raise MicrosegError(f"{path}: unpacks to more than the limit of {limit >> 20} MB; save it as CSV")
         book = fastexcel.read_excel(path)
-        sheets = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names)
-        rows = next((sheet.to_polars().fill_null("").iter_rows() for sheet in sheets if sheet.height), iter(()))
+        for name in book.sheet_names:
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            if sheet.height and sheet.visible != "visible":
+                print(f"{path}[{name}]: not read, as the sheet is hidden", file=sys.stderr)
+            elif sheet.height:
+                numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+                cells = pl.DataFrame(list(map(_unrounded, sheet.to_polars(), numbers)))
+                sheets[f"{path}[{name}]"] = enumerate(map(list, cells.iter_rows()), 1)
     except (zipfile.BadZipFile, fastexcel.FastExcelError):
-        raise MicrosegError(
-            f"{path}: not an .xlsx workbook, or one with a password; save it again from Excel"
-        ) from None
+        raise MicrosegError(f"{path}: not an .xlsx workbook, or one with a password; save it again") from None
     except OSError as error:
         raise MicrosegError(f"{path}: {error.strerror}") from None
-    for line, cells in enumerate(rows, 1):
-        yield Row(line, list(cells))
+    return sheets
+
+
+def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """As text, fastexcel rounds a number to nine places."""
+    is_exact = (texts.cast(pl.Float64, strict=False) == numbers).fill_null(True)
+    return texts.zip_with(is_exact, numbers.cast(pl.String)).fill_null("")

@@ -1,164 +1,125 @@
-"""Tables of posts, streamed in batches: CSV, TSV, .xlsx, JSONL and Parquet."""
+"""Tables of posts, streamed in batches: CSV, TSV, .xlsx and Parquet."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
 from pathlib import Path
+from statistics import median_high
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from microseg.errors import MicrosegError
-from microseg.files.decoding import BATCH_BYTES, line_batches
-from microseg.files.rows import SAMPLE_ROWS, Row, is_blank, plain_name, read_rows
+from microseg.files.decoding import BATCH_BYTES
+from microseg.files.rows import SAMPLE_ROWS, Row, plain_name
 
-TEXT_NAMES = (
-    *("text", "content", "正文", "内容", "文本", "微博正文", "微博内容", "评论内容", "评论"),
-    *("post", "comment", "review", "body", "message", "sentence", "句子"),
+TEXT_NAME = re.compile(
+    ".*(?:(?<!con)text|content|[内內]容|正文|文本)|textraw|post|tweet|comment|review|body|message|msg|sentence"
+    "|博文|微博|推文|帖子|评论|評論|弹幕|留言|句子"
 )
-LONGEST_NAME = 24
+COUNT = re.compile(r"[\W\d万亿wk]*", re.IGNORECASE)  # or a date, or nothing
+_TEXT_TYPE = re.compile("(?:dictionary<values=)?(?:large_)?(?:string|null)")
 PARQUET_BATCH_ROWS = 16_384
 
 
-def text_column(path: Path, holds_text: Mapping[str, bool], column: str | None) -> str:
-    """The column asked for, else the one with a usual name, else the only one that holds text."""
-    by_name = {plain_name(name): name for name in reversed(list(holds_text))}
-    listed = ", ".join(holds_text)
-    if column is not None:
-        found = column if column in holds_text else by_name.get(plain_name(column))
-        if found is None:
-            raise MicrosegError(f'{path}: no column "{column}"; give --column one of: {listed}')
-        return found
-    choices = [by_name[name] for name in TEXT_NAMES if name in by_name][:1]
-    choices = choices or [name for name, is_text in holds_text.items() if is_text]
+class Batch(NamedTuple):
+    """Some rows of a file of posts."""
+
+    table: pa.Table
+    column: str  # the one that holds the posts
+    objects: Sequence[str] = ()  # of JSON, as written; the table then has only the posts
+    records: Sequence[dict[str, Any]] = ()  # those objects, as read
+    fields: Collection[str] = ()  # the names in those objects
+
+
+def text_column(place: object, names: Sequence[str], wordy: Collection[str], column: str | None) -> str:
+    """The `column` asked for, else `text`, else the only usual name, not counting columns that are not `wordy`."""
+    choices = [name for name in names if name == (column or "text")] or _named(names, column or "text")
+    choices = choices or [name for name in _named(names, column) if name in wordy or not wordy]
     if len(choices) != 1:
-        raise MicrosegError(f"{path}: cannot tell which column holds the text; give --column one of: {listed}")
+        cause = f'no column "{column}"' if column else "cannot tell which column holds the posts"
+        listed = ", ".join(name[:24] for name in names[:SAMPLE_ROWS])
+        raise MicrosegError(
+            f'{place}: {cause}; give --column one of: {listed}. With no header, add one, such as "text"'
+        )
     return choices[0]
 
 
-def sheet_batches(path: Path, column: str | None, encoding: str | None, format: str) -> Iterator[tuple[pa.Table, str]]:
-    """Batches of a CSV, TSV or .xlsx file with every cell as text, each with the name of the text column."""
-    rows = read_rows(path, encoding, format)
-    head = list(islice((row for row in rows if not is_blank(row.cells)), SAMPLE_ROWS))
-    if not head:
-        return
-    top = _header_index(head, column)
-    names, body = _distinct(head[top].cells), head[top + 1 :]
-    wordy = {index for row in body for index, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
-    name = text_column(path, {name: index in wordy for index, name in enumerate(names)}, column)
-    if column is None and (len(name) > LONGEST_NAME or re.search("[，。！？]", name)):
-        raise MicrosegError(
-            f'{path}:{head[top].line}: this is a post and not a header; add one that names a "text" column'
-        )
-    for batch in _cell_batches(path, chain(body, rows), len(names)):
-        columns = list(zip(*batch, strict=True)) or [()] * len(names)
-        yield pa.table([pa.array(cells, pa.string()) for cells in columns], names), name
+def _named(names: Iterable[str], column: str | None) -> list[str]:
+    wanted = re.compile(plain_name(column) or "(?!)") if column else TEXT_NAME
+    return [name for name in names if len(name) < 99 and wanted.fullmatch(plain_name(name))]
 
 
-def _header_index(head: list[Row], column: str | None) -> int:
-    """The first row that names the text column, else the first that is no title."""
-    wanted = TEXT_NAMES if column is None else (plain_name(column),)
-    filled = [sum(bool(cell.strip()) for cell in row.cells) for row in head]
-    first = next((index for index, count in enumerate(filled) if count > 1), 0)
-    named = (index for index, row in enumerate(head[: first + 3]) if set(map(plain_name, row.cells)) & set(wanted))
-    return next(named, first)
+def sheet_batches(sheets: dict[str, Iterator[Row]], column: str | None) -> Iterator[Batch]:
+    """The rows under each sheet's header. A sheet with no text column, such as a cover, yields to those with one."""
+    heads = {place: head for place, rows in sheets.items() if (head := _from_header(rows, column))}
+    headers = {place: _distinct(head[0][1]) for place, head in heads.items()}
+    chosen = [place for place, names in headers.items() if _named(names, column)] or list(heads)[-1:]
+    if len({frozenset(headers[place]) for place in chosen}) > 1:
+        raise MicrosegError(f"{' and '.join(chosen)}: their columns differ; give --column, or hide all sheets but one")
+    for place, ((line, _), *body) in heads.items():
+        if place not in chosen:
+            print(f"{place}: not read, as no column is named as posts are", file=sys.stderr)
+            continue
+        names = headers[place]
+        wordy = {name for _, row in body for name, cell in zip(names, row, strict=False) if not COUNT.fullmatch(cell)}
+        name = text_column(f"{place}:{line}", names, wordy, column)
+        for batch in _cell_batches(place, chain(body, sheets[place]), len(names)):
+            columns = list(zip(*batch, strict=True)) or [()] * len(names)
+            yield Batch(pa.table([pa.array(cells, pa.string()) for cells in columns], names), name)
+
+
+def _from_header(rows: Iterator[Row], column: str | None) -> list[Row]:
+    """The header and a few more rows. It is the first row, but for titles, which fill fewer cells than most rows do."""
+    head = list(islice(dropwhile(lambda row: not "".join(row[1]).strip(), rows), SAMPLE_ROWS))
+    filled = [sum(bool(cell.strip()) for cell in cells[1:]) for _, cells in head]  # an index has no name
+    usual = median_high([count for count in filled if count] or [0])
+    fits = (_named(cells, column) or (filled[at] >= usual and not column) for at, (_, cells) in enumerate(head))
+    return head[next((index for index, is_header in enumerate(fits) if is_header), 0) :]
 
 
 def _distinct(header: list[str]) -> list[str]:
-    names: list[str] = []
-    for number, cell in enumerate(header, 1):
-        name = cell.strip()
+    names: dict[str, None] = {}
+    for number, name in enumerate(map(str.strip, header), 1):
         while name in names:
             name = f"{name}_{number}"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
-def _cell_batches(path: Path, rows: Iterable[Row], width: int) -> Iterator[list[list[str]]]:
+def _cell_batches(place: str, rows: Iterable[Row], width: int) -> Iterator[list[list[str]]]:
     batch: list[list[str]] = []
     size = 0
     for line, cells in rows:
         if len(cells) != width:
-            if not is_blank(cells[width:]):
-                raise MicrosegError(
-                    f'{path}:{line}: {len(cells)} cells under a header of {width}; put "" around text with a separator'
-                )
+            if "".join(cells[width:]).strip():
+                raise MicrosegError(f'{place}:{line}: {len(cells)} cells under a header of {width}; put "" around text')
+            if width > 1 and not "".join(cells).strip():  # under a single column, a blank line is an empty post
+                continue
             cells = (cells + [""] * width)[:width]
         if size > BATCH_BYTES:
             yield batch
             batch, size = [], 0
-        if joined := "".join(cells).strip():
-            batch.append(cells)
-            size += len(joined) + 16 * width
+        batch.append(cells)
+        size += len("".join(cells)) + 16 * width
     yield batch
 
 
-class Records(NamedTuple):
-    """Some lines of a JSONL file: each as written, its text, and the names of all their fields."""
-
-    lines: list[str]
-    texts: list[str | None]
-    name: str  # of the text field
-    fields: list[str]
-
-
-def record_batches(path: Path, column: str | None, encoding: str | None) -> Iterator[Records]:
-    """Batches of a JSONL file. The text field may be null or absent in some objects."""
-    name, seen = None, 0
-    for batch in line_batches(path, encoding):
-        lines = {number: line.strip() for number, line in enumerate(batch, seen + 1) if line.strip()}
-        seen += len(batch)
-        if not (records := {number: _record(path, number, line) for number, line in lines.items()}):
-            continue
-        fields = list(dict.fromkeys(chain.from_iterable(records.values())))
-        if name is None:
-            wordy = {key for record in records.values() for key, value in record.items() if isinstance(value, str)}
-            name = text_column(path, {key: key in wordy for key in fields}, column)
-        for number, record in records.items():
-            if not isinstance(record.get(name), str | None):
-                raise MicrosegError(f'{path}:{number}: "{name}" is not text; quote it, or give --column')
-        yield Records(list(lines.values()), [record.get(name) for record in records.values()], name, fields)
-
-
-def _record(path: Path, number: int, line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-        if "\\ud" in line or "\\uD" in line:
-            json.dumps(record, ensure_ascii=False).encode()
-    except UnicodeEncodeError:
-        raise MicrosegError(
-            f"{path}:{number}: half of a surrogate pair, as a cut-off emoji leaves; remove it"
-        ) from None
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "too deep or too long")
-        raise MicrosegError(f"{path}:{number}: not JSON ({cause}); write one object on each line") from None
-    if not isinstance(record, dict):
-        raise MicrosegError(f'{path}:{number}: not an object; write one such as {{"text": "…"}} on each line')
-    return record
-
-
-def parquet_batches(path: Path, column: str | None, *, alone: bool = False) -> Iterator[tuple[pa.Table, str]]:
-    """Batches of a Parquet file, each with the name of the text column. `alone` leaves the other columns unread."""
+def parquet_batches(path: Path, column: str | None, *, posts_only: bool) -> Iterator[Batch]:
     try:
         with path.open("rb") as stream:
             file = pq.ParquetFile(stream, buffer_size=BATCH_BYTES, pre_buffer=False)
-            texts = {field.name: _is_text(field.type) for field in file.schema_arrow}
-            name = text_column(path, texts, column)
-            if not texts[name]:
+            wordy = [field.name for field in file.schema_arrow if _TEXT_TYPE.match(str(field.type))]
+            if (name := text_column(path, file.schema_arrow.names, wordy, column)) not in wordy:
                 raise MicrosegError(f'{path}: column "{name}" does not hold text; give --column')
             if not file.metadata.num_rows:
-                yield file.schema_arrow.empty_table(), name
+                yield Batch(file.schema_arrow.empty_table(), name)
             unpacked = sum(file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
             rows = min(PARQUET_BATCH_ROWS, 1 + 4 * BATCH_BYTES * file.metadata.num_rows // (unpacked + 1))
-            for batch in file.iter_batches(rows, columns=[name] if alone else None):
-                yield pa.Table.from_batches([batch]), name
+            for batch in file.iter_batches(rows, columns=[name] if posts_only else None):
+                yield Batch(pa.Table.from_batches([batch]), name)
     except (pa.ArrowException, OSError) as error:
         cause = getattr(error, "strerror", None) or f"not a whole Parquet file ({error}); export it again"
         raise MicrosegError(f"{path}: {cause}") from None
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())

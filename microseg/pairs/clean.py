@@ -6,12 +6,12 @@ from pathlib import Path
 import polars as pl
 from pydantic import Field
 
-from microseg.files.sheets import write_sheet
 from microseg.pairs.chains import closes_cycle, follow_chains
 from microseg.pairs.listed import described, score_listed
 from microseg.pairs.mining.mine import merge
 from microseg.pairs.read import ENTRIES, read_entries, read_mined
 from microseg.pairs.schema import ACCEPT, PAIRS, WORD_LIMIT, folded
+from microseg.pairs.sheets import write_sheet
 from microseg.pairs.standard import is_ordinary
 from microseg.settings import StrictSettings
 

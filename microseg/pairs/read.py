@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from importlib import resources
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -11,20 +12,10 @@ import polars as pl
 from microseg.errors import MicrosegError
 from microseg.files.posts import file_format, read_posts
 from microseg.files.rows import plain_name
-from microseg.files.sheets import read_sheet
 from microseg.pairs.schema import KINDS, PAIRS, WORD_LIMIT
+from microseg.pairs.sheets import HAN, read_sheet
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".xls", ".dic", ".dict")
-COLUMNS = {
-    "informal": ("informal form", "informal word", "slang", "word",
-                 "非正式", "非正式词", "非规范词", "网络用语", "网络词", "俚语", "词语", "词"),
-    "formal": ("formal form", "formal word", "standard", "meaning",
-               "正式", "正式词", "规范词", "标准词", "正式用语", "释义", "含义", "意思"),
-    "ordinary": ("普通词", "常用词"),
-    "kind": ("type", "类型", "类别"),
-    "evidence": ("example", "例句", "证据"),
-    "decision": ("决定", "审核", "审核结果"),
-}  # fmt: skip
 ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "1", "accept", "accepted", "keep", "是", "对", "接受", "保留", "通过"), True),
     **dict.fromkeys(("no", "n", "false", "0", "reject", "rejected", "drop", "否", "错", "拒绝", "删除"), False),
@@ -36,7 +27,9 @@ ENTRIES = pl.Schema(
         "blocked": pl.Boolean,  # then a null formal form means any
     }
 )
-Entry = tuple[str, str | None, str | None, str, str, bool | None, bool]
+_BETWEEN_INFORMAL = re.compile(rf"(?<={HAN})\s*[|｜、/／]\s*(?={HAN})")
+_BETWEEN_FORMAL = re.compile("[|｜、；;]|(?<![A-Za-z0-9])[/／]|[/／](?![A-Za-z0-9])")  # but 24/7 is one form
+PairRow = tuple[str, str | None, str | None, str, str, bool | None, bool]
 
 
 def dictionary_files(folder: Path) -> list[Path]:
@@ -71,7 +64,7 @@ def _contents(folder: Path) -> list[Path]:
 
 
 def _has_suffix(path: Path, suffixes: Sequence[str]) -> bool:
-    return path.is_file() and path.suffix.lower() in suffixes
+    return path.is_file() and Path(path.name.lower().removesuffix(".gz")).suffix in suffixes
 
 
 def _is_must_hold(path: Path) -> bool:
@@ -93,22 +86,22 @@ def check(files: Sequence[Path], encoding: str | None = None) -> None:
 
 
 def read_entries(path: Path, encoding: str | None = None, *, strict: bool = True) -> pl.DataFrame:
-    """One row for each pair, in the file's order. Without `strict`, a missing or long form is left to the caller."""
-    if path.suffix.lower() == ".xls":
-        raise MicrosegError(f"{path}: cannot read the old .xls format; save it as .xlsx or CSV")
-    rows = read_sheet(path, COLUMNS, ("informal", "formal", "ordinary"), encoding)
+    """A table of ENTRIES: a row for each pair of a pair list, block list or file of decisions, in the file's order.
+
+    `encoding` is needed only where it is not UTF-8, GBK or UTF-16. Without `strict`, a missing or long form is left
+    to the caller.
+    """
     blocks, kind = is_block_list(path), path.stem if path.stem in KINDS else None
-    entries = [
-        entry for line, row in rows for entry in _entries(f"{path}:{line}", path.name, row, blocks, kind, strict)
-    ]
+    rows = read_sheet(path, encoding, paired=not blocks)
+    entries = [entry for place, row in rows for entry in _entries(place, path.name, row, blocks, kind, strict)]
     return pl.DataFrame(entries, schema=ENTRIES, orient="row")
 
 
 def read_words(path: Path) -> list[str]:
     """The informal words of a plain list, a pair list, or the output of `mine` or `discover`."""
-    if file_format(path) in ("parquet", "jsonl"):
+    if file_format(path) in ("parquet", "json", "jsonl"):
         return [word for batch in read_posts(path, "informal") for word in batch]
-    return [row["informal"] for _, row in read_sheet(path, COLUMNS, ("informal",)) if row["informal"]]
+    return [row["informal"] for _, row in read_sheet(path, paired=False) if row["informal"]]
 
 
 def read_mined(path: Path) -> pl.DataFrame:
@@ -120,14 +113,14 @@ def read_mined(path: Path) -> pl.DataFrame:
 
 def _entries(
     place: str, source: str, row: dict[str, str], blocks: bool, kind: str | None, strict: bool
-) -> Iterator[Entry]:
+) -> Iterator[PairRow]:
     if "decision" in row:
         accepted = _answer(place, row["decision"], "write accept or reject, or leave it empty")
         if accepted is None:
             return
         blocks = not accepted
     informal = row["informal"]
-    formals = [form for part in re.split("[|｜]", row.get("formal", "")) if (form := part.strip())]
+    formals = [form.strip() for form in _BETWEEN_FORMAL.split(row.get("formal", "")) if form.strip()]
     if not informal:
         raise MicrosegError(f"{place}: the informal word is missing; write it first on the line")
     if strict and not formals and not blocks:
@@ -140,8 +133,8 @@ def _entries(
     ordinary = _answer(
         place, row.get("ordinary", ""), 'the column "ordinary" takes yes or no; name other columns in a header'
     )
-    for formal in formals or [None]:
-        yield informal, formal, row.get("kind") or kind, source, row.get("evidence", ""), ordinary, blocks
+    for variant, formal in product(_BETWEEN_INFORMAL.split(informal), formals or [None]):
+        yield variant, formal, row.get("kind") or kind, source, row.get("evidence", ""), ordinary, blocks
 
 
 def _answer(place: str, cell: str, way_out: str) -> bool | None:

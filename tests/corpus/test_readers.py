@@ -98,3 +98,15 @@ def test_any_file_gives_whole_words_or_a_message_that_names_it(tmp_path_factory,
         assert "corpus.txt" in str(error)
     else:
         assert all(sentence and all(word.split() == [word] for word, _ in sentence) for sentence in sentences)
+
+
+@pytest.mark.parametrize(("name", "format"), [("chtb_0001.nw.seg", "words"), ("chtb_0001.nw.pos", "word_pos")])
+def test_the_treebanks_markup_is_no_words(tmp_path, name, format):
+    first, second = FILES[format].splitlines()
+    head = "<DOC>\n<DOCID>XIN.001</DOCID>\n<HEADER>\n<DATE>1996-02-15</DATE>\n</HEADER>\n"
+    text = f"{head}<S ID=1>\n{first}\n</S>\n<su id=p1su2> {second} </su>\n</DOC>\n"
+    assert read(tmp_path, text, name=name) == SENTENCES
+
+
+def test_a_tag_in_an_ordinary_corpus_is_a_word(tmp_path):
+    assert read(tmp_path, "写 <br>\n<br>\n") == [[("写", None), ("<br>", None)], [("<br>", None)]]

@@ -1,6 +1,8 @@
+import gzip
+
 import pytest
 
-from microseg.pairs.read import dictionary_files, dictionary_lists, must_hold_files
+from microseg.pairs.read import dictionary_files, dictionary_lists, must_hold_files, read_entries
 
 
 @pytest.fixture
@@ -30,3 +32,18 @@ def test_whatever_is_not_read_is_named(folder, capsys, name):
     (folder / name).touch()
     assert dictionary_lists(folder.parent)[1] == []
     assert f"{name.split('/')[0]}: not read; save it as" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "pairs"),
+    [
+        ("尊嘟\t真的、真滴", [("尊嘟", "真的"), ("尊嘟", "真滴")]),
+        ("yyds = 永远的神/永远滴神", [("yyds", "永远的神"), ("yyds", "永远滴神")]),
+        ("尊嘟/尊都\t真的", [("尊嘟", "真的"), ("尊都", "真的")]),
+        ("007\t24/7工作", [("007", "24/7工作")]),
+        (">/<\t害羞", [(">/<", "害羞")]),
+    ],
+)
+def test_a_cell_may_list_several_forms(folder, line, pairs):
+    (folder / "a.tsv.gz").write_bytes(gzip.compress(line.encode()))
+    assert read_entries(*dictionary_files(folder)).select("informal", "formal").rows() == pairs

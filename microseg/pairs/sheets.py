@@ -1,0 +1,129 @@
+"""The sheets that people edit: pair lists, block lists and review files, as typed or as Excel saves them."""
+
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from microseg.errors import MicrosegError
+from microseg.files.decoding import read_text
+from microseg.files.posts import file_format
+from microseg.files.rows import SAMPLE_ROWS, Row, delimited_rows, plain_name, workbook_sheets
+
+SHEET_LIMIT = 32 << 20  # bytes
+COLUMN_NAMES = {  # patterns for what a header may call each column
+    "informal": "informal(form|word)?|slang|word|非正式词?|非规范词|网络用语|网络词|俚语|词语?",
+    "formal": "formal(form|word)?|standard|meaning|正式(词|用语)?|规范词|标准词|释义|含义|意思",
+    "ordinary": "ordinary|普通词|常用词",
+    "kind": "kind|type|类型|类别",
+    "evidence": "evidence|example|例句|证据",
+    "decision": "decision|决定|审核(结果)?",
+}
+LOOSER_NAMES = {  # these count only where no cell has one of the names above
+    "informal": "variant|abbreviation|黑话|缩写"
+    "|(非正式|[非不]规范|非标准|网络|網[絡路]|流行|谐音|原始?|源|错误?)(词语?|詞|用?[语語]|写法|形式)",
+    "formal": "replacement|normali[sz]ed|解释|全称|替换为"
+    "|(正式|规范|規範|标准|標準|替换|目标|正确)(词语?|詞|用?[语語]|写法|形式|说法)?",
+}
+ENGLISH_HEADERS = (["source", "target"], ["from", "to"], ["before", "after"], ["old", "new"])
+UNNAMED = ["informal", "formal", "ordinary"]  # the columns of a sheet with no header
+HAN = "[\u3400-\u9fff]"
+_PADDING = " \t\r\n\u3000\xa0\u200b\ufeff"
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+_SIGN = "(?:[-=]+>|[=＝:：→]|[-—]{2})"  # but not the one in =_= or 3:0
+_BETWEEN_CELLS = re.compile(rf"\s+(?:{_SIGN}|[-—])\s+|(?<=[^\W_])\s*{_SIGN}\s*(?=[^\W\d_])|\s+")
+Record = tuple[str, dict[str, str]]  # a row's place, and its cells by column
+
+
+def read_sheet(path: Path, encoding: str | None = None, *, paired: bool = True) -> list[Record]:
+    """The rows of a text file, or of a workbook's sheets. Unless they are `paired`, a word may stand alone."""
+    if file_format(path) == "xlsx":
+        sheets = {place: _trimmed(rows) for place, rows in workbook_sheets(path, 8 * SHEET_LIMIT).items()}
+    else:
+        sheets = {str(path): _trimmed(_text_rows(path, encoding))}
+    headers = {place: _header(place, rows, paired) for place, rows in sheets.items()}
+    records = []
+    for number, (place, rows) in enumerate(sheets.items()):
+        if header := headers[place]:
+            top, names = header
+            body = (row for row in rows[top + 1 :] if row[1] != rows[top][1])  # files joined by `cat` repeat it
+            records += [(f"{place}:{line}", _by_column(names, cells, len(names))) for line, cells in body]
+            continue
+        unheaded = [(f"{place}:{line}", _by_column(UNNAMED, cells, 2)) for line, cells in rows]
+        is_list = not paired or 2 * sum(bool(re.search(HAN, row["formal"])) for _, row in unheaded) > len(rows)
+        if len(sheets) == 1 or (is_list and (number == 0 or not any(headers.values()))):
+            records += unheaded
+            if any(headers.values()):
+                print(f"{place}: read as a list, though it has no header; hide it if it is notes", file=sys.stderr)
+        else:
+            print(f'{place}: not read, as it looks like notes; give a list the header "informal"', file=sys.stderr)
+    return records
+
+
+def _text_rows(path: Path, encoding: str | None) -> Iterable[Row]:
+    text = read_text(path, encoding, limit=SHEET_LIMIT)
+    if "\0" in text:
+        raise MicrosegError(f"{path}: not a text file; save it as CSV (UTF-8) or .xlsx, or give --encoding")
+    lines = ["\n" if line.startswith("#") else line + "\n" for line in text.split("\n")]
+    return delimited_rows(path, lines, ",\t;，" if file_format(path) == "csv" else "\t,;，", typed=True)
+
+
+def _trimmed(rows: Iterable[Row]) -> list[Row]:
+    """Without blank rows and # comments."""
+    trimmed = ((line, [cell.strip(_PADDING) for cell in cells]) for line, cells in rows)
+    return [(line, cells) for line, cells in trimmed if any(cells) and not cells[0].startswith("#")]
+
+
+def _header(place: str, rows: list[Row], paired: bool) -> tuple[int, list[str]] | None:
+    """Which row is the header, and the column that each of its cells names, or "". Above it are titles."""
+    for index, (line, cells) in enumerate(rows[:SAMPLE_ROWS]):
+        header = [plain_name(cell) for cell in (cells if any(cells[1:]) else _BETWEEN_CELLS.split(cells[0]))]
+        names = _column_names(header)
+        if len({*names} - {""}) < 2 and "informal" not in header:
+            if index > 0 or not _is_header(header, names):
+                continue
+            missing = [name for name in UNNAMED[: 1 + paired] if name not in names]
+            names = [name or (missing.pop(0) if missing else "") for name in names]
+        if "informal" not in names:
+            raise MicrosegError(f'{place}:{line}: the header has no column "informal"; add it')
+        if twice := [name for name in names if name and names.count(name) > 1]:
+            raise MicrosegError(f'{place}:{line}: two columns are both "{twice[0]}"; rename or remove one')
+        if any(any(cells[1:]) for _, cells in rows[:index]):
+            print(f"{place}:{line}: the rows above this header are not read; move any pairs below it", file=sys.stderr)
+        return index, names
+    return None
+
+
+def _column_names(header: list[str]) -> list[str]:
+    names = [""] * len(header)
+    for column, pattern in (*COLUMN_NAMES.items(), *LOOSER_NAMES.items()):
+        if column not in names:
+            names = [column if re.fullmatch(pattern, cell) else name for cell, name in zip(header, names, strict=True)]
+    return names
+
+
+def _is_header(cells: list[str], names: list[str]) -> bool:
+    """For a first row with one known name at most. A pair may hold one, as word → 我的 and 意西 → 意思 do."""
+    if len(cells) == 1:
+        return names == ["informal"]
+    about_words = [re.search("(词|用语|写法)$", cell) is not None for cell in cells]
+    known = [cell for cell, name, about in zip(cells, names, about_words, strict=True) if about and name in UNNAMED[:2]]
+    return cells in ENGLISH_HEADERS or all(about_words) or any(len(cell) > 1 for cell in known)
+
+
+def _by_column(names: list[str], cells: list[str], typed_width: int) -> dict[str, str]:
+    """A row of one cell was typed with blanks, or a sign such as = or →, between its `typed_width` columns."""
+    if len(cells) == 1 and typed_width > 1:
+        cells = _BETWEEN_CELLS.split(cells[0], typed_width - 1)
+    padded = cells + [""] * len(names)
+    return {name: _GUARD.sub("", cell) for name, cell in zip(names, padded, strict=False) if name}
+
+
+def write_sheet(table: pl.DataFrame, stream: BinaryIO) -> None:
+    """A CSV file that Excel opens as UTF-8, in which no text becomes a formula, a number or a date."""
+    text = pl.col(pl.String).str.strip_chars()
+    guarded = table.with_columns(text.str.replace(r"^[=+\-@]", "'$0").str.replace(r"^[0-9.]", "\t$0"))
+    guarded.write_csv(stream, include_bom=True, line_terminator="\r\n", quote_style="non_numeric")
