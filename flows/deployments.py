@@ -6,15 +6,13 @@ from contextlib import suppress
 
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import TerminationSignal
-from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
 from microseg.errors import MicrosegError
 from microseg.flows import pipelines
 from microseg.flows.server.plugin import DEPLOYMENTS
-
-POLL_SECONDS = 2
+from microseg.flows.server.runner import SkippingRunner
 
 
 def deployments(cron: str | None) -> list[RunnerDeployment]:
@@ -36,7 +34,7 @@ def deployments(cron: str | None) -> list[RunnerDeployment]:
 
 def serve_deployments(cron: str | None, announce: Callable[[], None]) -> None:
     """Run until Ctrl-C or SIGTERM. `announce` is called once the deployments exist."""
-    runner = Runner("microseg", query_seconds=POLL_SECONDS, prefetch_seconds=0)
+    runner = SkippingRunner()
     for deployment in deployments(cron):
         runner.add_deployment(deployment)
     announce()

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -68,6 +69,16 @@ def environment(root, **more):
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT", "MICROSEG"))}
     own = {"MICROSEG_OFFLINE": "1", "DO_NOT_TRACK": "1", "OMP_WAIT_POLICY": "passive"}
     return kept | own | {"PREFECT_HOME": str(root / "home")} | more
+
+
+def listening_ports(pid):
+    """Each (host, port) on which a process, or one that it started, listens."""
+    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    sockets = []
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            sockets += process.net_connections()
+    return {tuple(each.laddr) for each in sockets if each.status == psutil.CONN_LISTEN}
 
 
 def start(root, program, *arguments, log=None, **variables):

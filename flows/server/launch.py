@@ -2,58 +2,62 @@
 
 import os
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import UUID
 
 from microseg.errors import MicrosegError
-from microseg.files.atomic import replacing
-from microseg.flows.server.address import STORAGE_NOTES, WORKSPACE_NOTES, claimed, configured_url, served_url
-from microseg.flows.server.local import Server, own_server, use_server
+from microseg.flows.server.address import (
+    SIGN_IN_FILE,
+    STORAGE_FOLDER,
+    WORKSPACE_FOLDER,
+    claimed,
+    configured_url,
+    served_address,
+)
+from microseg.flows.server.connection import await_records, connected, run_flow
+from microseg.flows.server.local import Server, own_server
+from microseg.flows.server.proxies import bypass_proxy_for_loopback
 from microseg.store.runs import Run
 
 if TYPE_CHECKING:
     from microseg.pipeline.job import Plan
 
-RECORDING_SECONDS = 10
-
 
 def launch(command: str, recipe: str | None, storage: Path, data: Path | None, offline: bool) -> Run:
     """Run the flow `run` or `retrain` in this process."""
+    bypass_proxy_for_loopback()
     theirs = configured_url(Path.cwd())
-    url = theirs or served_url(storage / STORAGE_NOTES)
     with ExitStack() as stack:
-        server = None if url else stack.enter_context(own_server(storage))
+        server = served_address(storage / STORAGE_FOLDER, theirs) or theirs or stack.enter_context(own_server())
         planned = _plan(command, recipe, storage, data, offline)
         stack.enter_context(redirect_stdout(sys.stderr))
-        stack.enter_context(_connected(server or str(url), None if theirs else storage / STORAGE_NOTES))
+        home = stack.enter_context(connected(server, storage / STORAGE_FOLDER))
 
         from microseg.flows import pipelines
         from microseg.flows.session import PLANNED
 
         PLANNED.set(planned)
-        name = f"{command}-{planned.recipe.name}"
-        state = getattr(pipelines, command).with_options(flow_run_name=lambda: name)(recipe, return_state=True)
-        if server:
-            _await_records(state.state_details.flow_run_id, len(state.result().stages) if state.is_completed() else 0)
+        state = run_flow(getattr(pipelines, command), f"{command}-{planned.recipe.name}", {"recipe": recipe}, home)
+        if isinstance(server, Server):
+            await_records(state.state_details.flow_run_id, len(state.result().stages) if state.is_completed() else 0)
         run: Run = state.result()
         return run
 
 
 def serve(recipe: str | None, port: int, cron: str, storage: Path, data: Path | None, offline: bool) -> None:
+    """Serve the deployments until Ctrl-C, on a lasting server of our own unless the user has one."""
+    bypass_proxy_for_loopback()
     root = Path.cwd()
-    theirs = configured_url(root)
+    folders = (root / WORKSPACE_FOLDER, storage / STORAGE_FOLDER)
+    if any(map(served_address, folders)):
+        raise MicrosegError("`microseg serve` is already running for this workspace or storage; stop it first")
     with ExitStack() as stack:
-        if served_url(root / WORKSPACE_NOTES) or served_url(storage / STORAGE_NOTES):
-            raise MicrosegError("`microseg serve` is already running for this workspace or storage; stop it first")
-        server = None if theirs else stack.enter_context(own_server(storage, port, lasting=True))
+        server = configured_url(root) or stack.enter_context(own_server(port, lasting=True))
         planned = _plan("run", recipe, storage, data, offline)
-        notes = stack.enter_context(claimed(root / WORKSPACE_NOTES, storage / STORAGE_NOTES))
-        (root / WORKSPACE_NOTES / ".gitignore").write_text("*\n")
-        url = stack.enter_context(_connected(server or str(theirs), None if theirs else storage / STORAGE_NOTES))
+        in_workspace, in_storage = stack.enter_context(claimed(*folders))
+        (in_workspace / ".gitignore").write_text("*\n")
+        stack.enter_context(connected(server, storage / STORAGE_FOLDER))
 
         from microseg.flows.deployments import serve_deployments
         from microseg.flows.server.served import SERVE_PID
@@ -67,19 +71,35 @@ def serve(recipe: str | None, port: int, cron: str, storage: Path, data: Path | 
         }
 
         def announce() -> None:
-            for note in notes if server else ():
-                with replacing(note) as partial:
-                    partial.write_text(url, "utf-8")
             hint = "" if (root / "prefect.toml").is_file() else " (after `microseg init`)"
+            ui = _offer_sign_in(server, in_storage) if isinstance(server, Server) else server.removesuffix("/api")
             print(
-                f"Serving the recipe {planned.recipe.name}. Prefect's UI: {url.removesuffix('/api')}\n"
+                f"Serving the recipe {planned.recipe.name}. Prefect's UI: {ui}\n"
                 f"Retraining {f'on the schedule {cron}' if cron else 'has no schedule'}.\n"
                 f"Start a run from this folder{hint}: prefect deployment run build-corpus\n"
                 "Ctrl-C stops.",
                 flush=True,
             )
+            if isinstance(server, Server):
+                server.address.save(in_storage)
+                server.address.save(in_workspace)
 
         serve_deployments(cron or None, announce)
+
+
+def _offer_sign_in(server: Server, home: Path) -> str:
+    """Write a private file that signs a browser in, and return what to tell the user.
+
+    Only a terminal is shown the ticket: any other output may be a log that other accounts can read.
+    """
+    from microseg.flows.server.guard import sign_in_link
+
+    origin, file = server.address.origin, home / SIGN_IN_FILE
+    file.touch(0o600)
+    file.write_text(f'<meta http-equiv="refresh" content="0; url={sign_in_link(origin, server.address.secret)}">\n')
+    if sys.stdout.isatty():
+        return f"{sign_in_link(origin, server.ticket)}\nThat link signs in one browser. In another, open {file}"
+    return f"{origin}\nTo sign in, open {file} in your browser."
 
 
 def _plan(command: str, recipe: str | None, storage: Path, data: Path | None, offline: bool) -> "Plan":
@@ -87,56 +107,3 @@ def _plan(command: str, recipe: str | None, storage: Path, data: Path | None, of
     from microseg.pipeline.workspace import Workspace
 
     return make_plan(command, recipe, Workspace(Path.cwd(), storage.absolute(), data and data.absolute(), offline))
-
-
-@contextmanager
-def _connected(server: Server | str, home: Path | None) -> Iterator[str]:
-    """Point Prefect at a server, and word its faults for the user."""
-    url = server if isinstance(server, str) else server.url
-    if isinstance(server, Server):
-        server.open()
-    use_server(url, home)
-
-    import httpx
-    from prefect import get_client
-
-    import microseg.flows.pipelines  # noqa: F401  (while the server starts)
-
-    if isinstance(server, Server):
-        server.wait()
-    try:
-        with get_client(sync_client=True) as client:
-            client.hello()
-        yield url
-    except httpx.HTTPError as error:
-        way_out = f"see {home / 'server.log'}, and check that the disk has room" if home else "check PREFECT_API_URL"
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        raise MicrosegError(f"Prefect's server at {url} failed ({cause}); {way_out}") from None
-    finally:
-        _send_records()
-
-
-def _send_records() -> None:
-    """Prefect would send them at exit, and retry for a minute against a server that has stopped."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    for worker in (EventsWorker, APILogWorker):
-        worker.drain_all(timeout=RECORDING_SECONDS)
-
-
-def _await_records(flow_run: UUID, tasks: int) -> None:
-    """A server records tasks some time after they end, and forgets what is still waiting when it stops."""
-    from prefect import get_client
-
-    _send_records()
-    ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED"]}}}
-    query = {"flow_runs": {"id": {"any_": [str(flow_run)]}}, "task_runs": ended}
-    deadline, before = time.monotonic() + RECORDING_SECONDS, None
-    with get_client(sync_client=True) as client:
-        while time.monotonic() < deadline:
-            count = client.request("POST", "/task_runs/count", json=query).json()
-            if count >= tasks and (tasks or count == before):  # a failed run does not say how many it had
-                return
-            before = count
-            time.sleep(0.2)

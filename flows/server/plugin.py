@@ -11,6 +11,7 @@ from prefect.plugins import HookContext, register_hook
 
 FLOW_NAME = "microseg"
 DEPLOYMENTS = ("mine-pairs", "build-corpus", "train", "evaluate", "retrain")
+ABOUT_OTHER_SERVERS = ("-p", "profile", "profiles", "cloud", "transfer")  # -p means --profile only before the command
 
 
 @register_hook
@@ -20,10 +21,22 @@ def setup_environment(*, ctx: HookContext) -> None:
         return
     sys.argv[1:] = complete_name(sys.argv[1:])
 
-    from microseg.flows.server.address import WORKSPACE_NOTES, served_url
+    from microseg.flows.server.address import WORKSPACE_FOLDER, served_address
+    from microseg.flows.server.proxies import bypass_proxy_for_loopback
+    from microseg.flows.server.settings import client_settings
 
-    if not os.environ.get("PREFECT_API_URL") and (url := served_url(Path(WORKSPACE_NOTES))):
-        os.environ["PREFECT_API_URL"] = url  # Prefect reads its settings again after this hook
+    bypass_proxy_for_loopback()
+    if os.environ.get("PREFECT_PROFILE") or chooses_server(sys.argv[1:]):
+        return
+    if address := served_address(Path(WORKSPACE_FOLDER), os.environ.get("PREFECT_API_URL")):
+        os.environ.update(client_settings(address))  # Prefect reads its settings again after this hook
+
+
+def chooses_server(arguments: list[str]) -> bool:
+    """Whether a command line names a profile, or is about other servers, which must not be sent our secret."""
+    words = [argument for argument in arguments if argument not in ("--prompt", "--no-prompt")]
+    names_profile = any(word.partition("=")[0] == "--profile" for word in words)
+    return names_profile or any(first in ABOUT_OTHER_SERVERS for first in words[:1])
 
 
 def complete_name(arguments: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What a flow run knows of the `microseg serve` that started it."""
 
+import gc
 import os
 import time
 from functools import cache
@@ -8,10 +9,11 @@ from threading import Thread
 from prefect.runtime import flow_run
 
 SERVE_PID = "MICROSEG_SERVE_PID"
+SCHEDULED_TAG = "auto-scheduled"  # Prefect's scheduler gives it to each tick
 
 
 def is_scheduled() -> bool:
-    return "auto-scheduled" in flow_run.get_tags()
+    return SCHEDULED_TAG in flow_run.get_tags()
 
 
 @cache
@@ -24,4 +26,5 @@ def follow_serve() -> None:
         os._exit(1)
 
     if SERVE_PID in os.environ and os.name == "posix":
+        gc.freeze()  # searching the imported libraries for garbage at exit is an eighth of an unchanged tick
         Thread(target=end_with, args=[int(os.environ[SERVE_PID])], daemon=True).start()

@@ -1,8 +1,11 @@
 import json
+import os
+import socket
+import ssl
 
 import psutil
 import pytest
-from workspaces import call, fill, finish, start, tables, until
+from workspaces import call, fill, finish, listening_ports, start, tables, until
 
 pytest.importorskip("prefect_dask")
 distributed = pytest.importorskip("distributed")
@@ -29,7 +32,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_runs_tables(served, first
         recipe.write_text(f'{recipe.read_text("utf-8")}\n[dask]\naddress = "{address}"\n', "utf-8")
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2)
-        run = start(tmp_path, "microseg", "run", "tiny.toml", "--json", PREFECT_API_URL=served.url)
+        run = start(tmp_path, "microseg", "run", "tiny.toml", "--json", **served.variables)
 
         def building():
             """A worker that holds a training step's lock."""
@@ -51,5 +54,24 @@ def test_a_local_cluster_passes_on_a_stages_error(served, tmp_path):
         'dictionaries.default.mine = ["prose.parquet"]\n'
     )
     (tmp_path / "prose.parquet").write_text("not Parquet")
-    _, err = call(tmp_path, "microseg", "run", "broken.toml", status=1, PREFECT_API_URL=served.url)
+    _, err = call(tmp_path, "microseg", "run", "broken.toml", status=1, **served.variables)
     assert err.startswith(f"microseg: {tmp_path}/prose.parquet: not a whole Parquet file") and err.count("\n") == 1
+
+
+def test_a_local_cluster_answers_only_its_own_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    from microseg.flows.server.cluster import cluster
+    from microseg.pipeline.recipe import Dask
+
+    keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    keyless.check_hostname, keyless.verify_mode = False, ssl.CERT_NONE
+    before = listening_ports(os.getpid())
+    with cluster(Dask(workers=1), print) as runner:
+        assert runner.client.submit(abs, -1).result() == 1
+        ports = listening_ports(os.getpid()) - before
+        assert [host for host, _ in ports] == ["127.0.0.1"] * 3, "the scheduler, a worker and its nanny; no HTTP"
+        for port in ports:
+            with pytest.raises(OSError), keyless.wrap_socket(socket.create_connection(port)) as connection:
+                if not connection.recv(1):  # a node would greet a caller that it accepts
+                    raise ConnectionResetError

@@ -6,7 +6,7 @@ import pytest
 from workspaces import call
 
 from microseg.errors import MicrosegError
-from microseg.flows.server.address import claimed, served_url
+from microseg.flows.server.address import Address, claimed, served_address
 
 
 @pytest.fixture(autouse=True)
@@ -44,11 +44,12 @@ def test_a_recipe_parameter_stays_in_the_workspace(tmp_path, recipe):
 
 
 def test_the_address_of_a_dead_server_is_not_used(tmp_path):
-    with claimed(tmp_path) as [note]:
-        note.write_text("alive")
-        assert served_url(tmp_path) == "alive"
-    note.write_text("left by a kill")
-    assert served_url(tmp_path) is None
+    address = Address("http://127.0.0.1:4200/api", "secret")
+    with claimed(tmp_path) as [folder]:
+        address.save(folder)
+        assert served_address(tmp_path) == address
+    address.save(folder)  # as a kill leaves it
+    assert served_address(tmp_path) is None
 
 
 def test_serve_names_a_taken_port(tmp_path):

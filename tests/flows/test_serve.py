@@ -1,11 +1,14 @@
+import base64
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
-import pytest
-import requests
-from workspaces import call, until
+import psutil
+from workspaces import call, kill, listening_ports, start, until
 
+from microseg.flows.server.liveness import alive
 from microseg.runtime.registry import read_state
 from microseg.runtime.segmenter import Segmenter
 from microseg.store import registry
@@ -36,6 +39,22 @@ def ended(served, *runs):
     return until(states, 0.5)
 
 
+def rows_about(served, flow_run_id):
+    columns = {
+        "flow_run_state": "flow_run_id",
+        "log": "flow_run_id",
+        "events": "resource_id",
+        "event_resources": "resource_id",
+    }
+    with closing(sqlite3.connect(served.root / "storage" / "prefect" / "prefect.db")) as database:
+        return {
+            table: database.execute(f"select count(*) from {table} where instr({column}, ?)", [flow_run_id]).fetchone()[
+                0
+            ]
+            for table, column in columns.items()
+        }
+
+
 def trigger(served, name, **request):
     return served.api(f"deployments/{deployment(served, name)['id']}/create_flow_run", **request)
 
@@ -48,7 +67,7 @@ def test_the_ui_has_five_deployments_and_the_earlier_run(served, first_run):
     assert deployments["retrain"]["schedules"][0]["schedule"]["cron"] == "0 0 29 2 *"
     parameters = {name for each in deployments.values() for name in each["parameter_openapi_schema"]["properties"]}
     assert parameters == {"recipe", "rhos", "models"}
-    assert "<html" in requests.get(served.url.removesuffix("api"), timeout=60, proxies={"http": ""}).text
+    assert "<html" in served.request("GET", "/", auth=tuple(served.secret.split(":"))).text
 
     earlier = flow_runs(served, name={"any_": ["run-tiny"]})[0]
     assert task_states(served, earlier) == {stage["name"]: "Completed" for stage in json.loads(first_run[1])["stages"]}
@@ -64,18 +83,12 @@ def test_a_rerun_uses_the_running_server_and_shows_as_cached(served):
     assert set(task_states(served, rerun).values()) == {"Cached"}
 
 
-@pytest.mark.parametrize(
-    ("arguments", "rhos"),
-    [
-        (["build-corpus"], [0, 0.05]),
-        (["microseg/build-corpus", "--param", "rhos=[0.02,0.2]", "--param", "recipe=tiny.toml"], [0.02, 0.2]),
-    ],
-)
-def test_the_prefect_command_builds_corpora(served, arguments, rhos):
-    call(served.root, "prefect", "deployment", "run", *arguments, "--watch", "--watch-interval", "1")
+def test_the_prefect_command_builds_corpora(served, proxied):
+    arguments = ("build-corpus", "--param", "rhos=[0.05,0.2]", "--watch", "--watch-interval", "1")
+    call(served.root, "prefect", "deployment", "run", *arguments, **proxied)
     run = read_runs(served.root / "storage")[-1]
     folders = [served.root / "storage" / "artifacts" / s.artifact for s in run.stages if s.name.startswith("corpus")]
-    assert [pl.read_parquet(folder / "corpus.parquet")["rho"][0] for folder in folders] == rhos
+    assert [pl.read_parquet(folder / "corpus.parquet")["rho"][0] for folder in folders] == [0.05, 0.2]
 
 
 def test_parameters_cannot_reach_outside_the_workspace(served, tmp_path):
@@ -104,10 +117,75 @@ def test_a_second_serve_is_refused(served):
     assert "already running" in call(served.root, "microseg", "serve", "--port", "0", status=1)[1]
 
 
-def test_a_scheduled_retrain_that_finds_another_under_way_is_dropped(served):
+def test_no_route_answers_without_the_secret(served):
+    for path in ("/", "/ui-settings", "/docs", "/v2/index.html", "/api/health", "/api/ready", "/api/admin/settings"):
+        assert served.request("GET", path).status_code == 401
+    assert served.request("POST", "/api/deployments/filter").status_code == 401
+    assert len(listening_ports(served.process.pid)) == 2, "the server, and the runner's channel, which takes a token"
+    assert {host for host, _ in listening_ports(served.process.pid)} == {"127.0.0.1"}
+
+
+def test_the_secret_is_only_in_files_that_other_accounts_cannot_read(served):
+    token = served.secret.partition(":")[2]
+    spellings = (token.encode(), base64.b64encode(served.secret.encode()))
+    # Deployments have run by now, so the database and the logs have had their chance to record it.
+    files = {file: file.read_bytes() for file in served.root.parent.rglob("*") if file.is_file()}
+    holders = {file for file, content in files.items() if any(spelling in content for spelling in spellings)}
+    assert sorted(file.name for file in holders) == ["serve.json", "serve.json", "sign-in.html"]
+    assert {(file.stat().st_mode & 0o77, file.parent.stat().st_mode & 0o77) for file in holders} == {(0, 0)}
+    assert "sign-in#" not in (served.root.parent / "serve.log").read_text()
+    for process in psutil.Process(served.process.pid).children():
+        assert token not in " ".join(process.cmdline())
+
+
+def test_a_wrong_auth_string_for_the_users_own_server_gives_one_line(served, tmp_path):
+    (tmp_path / "empty.toml").write_text("corpus.rhos = []\nevaluate.peers = []\ndictionaries.default.packaged = false")
+    wrong = served.variables | {"PREFECT_API_AUTH_STRING": "wrong:password"}
+    _, err = call(tmp_path, "microseg", "run", "empty.toml", status=1, **wrong)
+    assert "401" in err and "PREFECT_API_AUTH_STRING" in err and err.count("\n") == 1
+
+
+def test_after_a_suspend_only_the_last_tick_runs_and_is_dropped_beside_another_retrain(served):
+    serve = psutil.Process(served.process.pid)
     with Store(served.root / "storage").lock("retrain"):
-        [state] = ended(served, trigger(served, "retrain", tags=["auto-scheduled"]))
+        serve.suspend()
+        try:
+            *missed, last = [trigger(served, "retrain", tags=["auto-scheduled"]) for _ in range(4)]
+        finally:
+            serve.resume()
+        [state] = ended(served, last)
     assert (state["type"], state["name"]) == ("CANCELLED", "Dropped")
+    assert not flow_runs(served, id={"any_": [run["id"] for run in missed[1:]]})  # a poll in flight may see the first
+
+
+def test_a_killed_run_is_marked_crashed_and_a_live_one_is_not(served):
+    [flow] = served.api("flows/filter")
+    running = {"type": "RUNNING"}
+    with Store(served.root / "storage").lock("retrain"), alive(served.root / "storage" / "prefect") as context:
+        live = served.api("flow_runs/", flow_id=flow["id"], context=context, state=running)
+        with start(served.root, "microseg", "retrain", "smoke") as waiting:
+            [run] = until(
+                lambda: flow_runs(served, name={"any_": ["retrain-smoke"]}, state={"type": {"any_": ["RUNNING"]}})
+            )
+            served.api("task_runs/", flow_run_id=run["id"], name="cut", task_key="cut", dynamic_key="0", state=running)
+            kill(waiting)
+        assert ended(served, run)[0]["type"] == "CRASHED"
+        assert task_states(served, run) == {"cut": "Crashed"}
+        assert flow_runs(served, id={"any_": [live["id"]]})[0]["state_type"] == "RUNNING"
+
+
+def test_only_the_last_unchanged_ticks_are_kept_and_nothing_of_the_others(served):
+    [flow] = served.api("flows/filter")
+    ids = []
+    for name in ["Refused"] + ["Unchanged"] * 8:
+        ids.append(served.api("flow_runs/", flow_id=flow["id"], state={"type": "COMPLETED", "name": name})["id"])
+        record = {"name": "run", "level": 20, "message": "tick", "timestamp": datetime.now(UTC).isoformat()}
+        served.api("logs/", [record | {"flow_run_id": ids[-1]}])
+        if len(ids) == 4:  # those that will go have their events before they do
+            until(lambda: rows_about(served, ids[-1])["events"])
+    until(lambda: not any(count for run_id in ids[1:4] for count in rows_about(served, run_id).values()))
+    assert {run["id"] for run in flow_runs(served, id={"any_": ids})} == {ids[0], *ids[4:]}
+    assert rows_about(served, ids[-1])["log"] == 1
 
 
 def test_the_schedule_learns_a_new_pair_by_itself(served):
@@ -118,8 +196,9 @@ def test_the_schedule_learns_a_new_pair_by_itself(served):
     def scheduled(*names):
         return flow_runs(served, tags={"all_": ["auto-scheduled"]}, state={"name": {"any_": names}})
 
-    soon = datetime.now(UTC) + timedelta(seconds=4)
-    served.api(f"deployments/{retrain}/schedules", [{"schedule": {"interval": 30, "anchor_date": soon.isoformat()}}])
+    soon = datetime.now(UTC) + timedelta(seconds=6)
+    served.api(f"deployments/{retrain}/schedules", [{"schedule": {"interval": 15, "anchor_date": soon.isoformat()}}])
+    served.api(f"deployments/{retrain}", method="PATCH", description="Edited, so the scheduler looks at it soon.")
     until(lambda: scheduled("Running"))
 
     def has_ended():
