@@ -25,11 +25,11 @@ from microseg.corpus.schema import from_words
 from microseg.corpus.shards import substitute_shard
 from microseg.pairs.mining.mine import mine
 from microseg.pairs.read import read_entries
-from microseg.pipeline.cut_shard import cut_shard
+from microseg.pipeline.cut_stage import cut_stage
 from microseg.pipeline.workspace import packaged
 from microseg.runtime.card import SHIPPED
+from microseg.runtime.checksums import file_hash
 from microseg.runtime.installed import installed_file
-from microseg.store.keys import file_hash
 
 SHARDS = 12
 SHARD_POSTS = 40_000
@@ -76,7 +76,7 @@ def costs(root: Path) -> None:
     pl.concat(map(read_entries, packaged("dictionaries").glob("*.tsv"))).write_parquet(pairs)
     stages = {
         "hash": lambda: file_hash(file),
-        "cut": lambda: cut_shard(root, model=SHIPPED, file=file, informal=False, column=None, encoding=None),
+        "cut": lambda: cut_stage(root, model=SHIPPED, file=file, informal=False, column=None, encoding=None),
         "mine": lambda: mine(root, file=file),
         "substitute": lambda: substitute_shard(
             root, sources=[corpus], pairs=pairs, rho=0.05, seed=0, shard=0, shards=1

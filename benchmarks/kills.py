@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from microseg.store.artifacts import is_whole
+from microseg.store.manifests import is_whole
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from workspaces import call, fill, finish, kill, start, tables, until

@@ -13,10 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-from samples import comments, fetcher
+from samples import comments, files_of
 
 from microseg.corpus.published import excerpt
-from microseg.corpus.sources import source_files
 from microseg.files.posts import read_posts
 from microseg.pairs.clean import CleanSettings, clean
 from microseg.pairs.discovery.discover import discover
@@ -53,7 +52,7 @@ def mining(_: Path) -> None:
 
 def cleaning(folder: Path) -> None:
     """tail-labels.tsv counts lines from the start of the tail. A line is kept if any of its pairs is."""
-    excerpt(folder, file=source_files("published", fetcher())[0], first=TAIL, last=10**6)
+    excerpt(folder, file=files_of("published")[0], first=TAIL, last=10**6)
     tail = folder / "published.txt"
     settings = CleanSettings(untrusted=(tail.name,))
     clean(folder, dictionaries=[*DICTIONARIES, tail], user_dictionaries=[], mined=[], settings=settings)

@@ -4,18 +4,18 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import altair as alt
 import polars as pl
 import pyarrow as pa
-from samples import comments, fetcher
+from matplotlib.figure import Figure
+from samples import comments, files_of
 from speed import each, fastest
 
 import microseg
 from microseg.corpus.load import read_source
 from microseg.corpus.schema import corpus_table
-from microseg.corpus.sources import source_files
 from microseg.evaluate.metrics import score
 from microseg.evaluate.peers import PEERS, load_peer
+from microseg.evaluate.report.plots import COLOURS, styled, svg
 
 SETS = ("weibo-test", "scoring", "gcdt-test", "ud-gsdsimp-test", "ud-hk")
 PLOT = Path(__file__).parents[1] / "docs" / "plots" / "peers.svg"
@@ -23,24 +23,21 @@ POSTS = 20_000
 
 
 def gold(name: str) -> pl.DataFrame:
-    return corpus_table(
-        (each for file in source_files(name, fetcher()) for each in read_source(name, file, None, None)), name
-    )
+    return corpus_table((each for file in files_of(name) for each in read_source(name, file, None, None)), name)
 
 
+@styled
 def plot(results: pl.DataFrame) -> None:
-    speed = alt.X(
-        "speed", title="speed on one thread, as a multiple of rjieba's", scale=alt.Scale(type="log", domain=[0.02, 30])
-    )
-    accuracy = alt.Y("weibo-test", title="word F on the Weibo test split", scale=alt.Scale(domain=[78, 96]))
-    colour = alt.when(alt.expr.indexof(alt.datum.segmenter, "microseg") == 0).then(alt.value("#c2410c"))
-    base = alt.Chart(results, width=560, height=280).encode(
-        speed, accuracy, color=colour.otherwise(alt.value("#475569"))
-    )
-    is_left = "datum.segmenter == 'microseg cut'"  # its neighbour's label takes the room on the right
-    side = {"align": alt.expr(f"{is_left} ? 'right' : 'left'"), "dx": alt.expr(f"{is_left} ? -9 : 9")}
-    chart = base.mark_circle(size=110, opacity=1) + base.mark_text(fontSize=12, **side).encode(text="segmenter")
-    chart.configure_axis(gridColor="#eef0f3", tickCount=5).save(PLOT)
+    figure = Figure((7, 3.6))
+    axes = figure.add_subplot(xscale="log", xlim=(0.02, 30), ylim=(78, 96), ylabel="word F on the Weibo test split")
+    axes.set_xlabel("speed on one thread, as a multiple of rjieba's")
+    axes.xaxis.set_major_formatter("{x:g}")
+    for name, speed, f in results.select("segmenter", "speed", "weibo-test").rows():
+        colour = COLOURS[name.startswith("microseg")]
+        side, offset = ("right", -8) if name == "microseg cut" else ("left", 8)  # its neighbour's label is on the right
+        axes.scatter(speed, f, color=colour)
+        axes.annotate(name, (speed, f), (offset, 0), textcoords="offset points", ha=side, va="center", color=colour)
+    PLOT.write_text(svg(figure), "utf-8")
 
 
 def main() -> None:

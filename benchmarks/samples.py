@@ -11,14 +11,16 @@ from microseg.corpus.sources import source_files
 from microseg.files.posts import read_posts
 
 
-def fetcher() -> Fetcher:
-    data = os.environ.get("MICROSEG_DATA")
-    return Fetcher(Path("storage/downloads"), Path(data) if data else None, bool(os.environ.get("MICROSEG_OFFLINE")))
+def files_of(source: str) -> list[Path]:
+    """A built-in source's files, from MICROSEG_DATA or else downloaded."""
+    data = Path(os.environ["MICROSEG_DATA"]) if os.environ.get("MICROSEG_DATA") else None
+    fetcher = Fetcher(Path("storage/downloads"), data, bool(os.environ.get("MICROSEG_OFFLINE")))
+    return [file if file.is_absolute() else fetcher.fetch(file.as_posix()) for file in source_files(source, Path())]
 
 
 def comments() -> list[str]:
     """37,480 Weibo and Zhihu comments."""
-    return [post for file in source_files("comments", fetcher()) for batch in read_posts(file) for post in batch]
+    return [post for file in files_of("comments") for batch in read_posts(file) for post in batch]
 
 
 def latin_heavy(posts: list[str]) -> list[str]:

@@ -5,24 +5,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from prefect.artifacts import create_markdown_artifact
 from pydantic import TypeAdapter
 
 from microseg.errors import MicrosegError
 from microseg.flows.server.served import follow_serve
-from microseg.flows.tasks import say, task_runner
-from microseg.pipeline.job import Job, Plan, make_plan, recorded
-from microseg.pipeline.recipe_file import Table, packaged_recipes
-from microseg.pipeline.summary import prefect_tables
-from microseg.pipeline.workspace import Workspace
+from microseg.flows.tasks import say, tasks
+from microseg.pipeline.workspace import Workspace, packaged_recipes
+
+if TYPE_CHECKING:  # planning takes seconds to import, which a retrain that finds nothing changed does without
+    from microseg.pipeline.job import Job
+    from microseg.pipeline.plan import Plan
 
 # A command checks its recipe before there is a server. It is no parameter, so a deployment's caller cannot set it.
-PLANNED: ContextVar[Plan | None] = ContextVar("planned", default=None)
+PLANNED: ContextVar["Plan | None"] = ContextVar("planned", default=None)
 
 
-def plan(command: str, recipe: str | None, changes: Table | None = None) -> Plan:
+def plan(command: str, recipe: str | None, changes: dict[str, Any] | None = None) -> "Plan":
     """The command's plan, or else a deployment's."""
+    from microseg.pipeline.plan import make_plan
+
     if planned := PLANNED.get():
         return planned
     here = workspace()
@@ -31,6 +35,11 @@ def plan(command: str, recipe: str | None, changes: Table | None = None) -> Plan
     except MicrosegError as error:
         say(f"microseg: {error}")
         raise
+
+
+def request(recipe: str | None) -> list[str]:
+    """All that a deployment's run is asked to do."""
+    return [recipe or os.environ.get("MICROSEG_RECIPE") or "", repr(workspace())]
 
 
 def workspace() -> Workspace:
@@ -59,8 +68,12 @@ def confined(recipe: str | None, root: Path) -> str | None:
 
 
 @contextmanager
-def session(planned: Plan) -> Iterator[Job]:
-    with task_runner(planned.workspace.store, planned.recipe.dask) as runner, recorded(planned, runner, say) as job:
+def session(planned: "Plan") -> Iterator["Job"]:
+    from microseg.pipeline.job import Job, recorded
+    from microseg.pipeline.summary import prefect_tables
+
+    dask = planned.recipe.dask
+    with tasks(planned.workspace.store, dask) as build, recorded(Job(planned, build, say, bool(dask))) as job:
         yield job
     for key, markdown in prefect_tables(job.run).items():
         create_markdown_artifact(markdown, key=key)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,8 @@ from prefect.states import Completed, Failed
 
 from microseg.errors import MicrosegError
 from microseg.flows.server.cluster import cluster
-from microseg.pipeline.runner import Runner
-from microseg.store.artifacts import Built, Step, Store
+from microseg.store.artifacts import Built, Store
+from microseg.store.steps import Step
 
 if TYPE_CHECKING:  # a Dask worker imports this module, and should load only the libraries that its steps need
     from microseg.pipeline.recipe import Dask
@@ -37,16 +37,14 @@ def say(line: str) -> None:
 
 
 @contextmanager
-def task_runner(store: Store, dask: "Dask | None") -> Iterator[Runner]:
-    with ExitStack() as stack:
-        workers = stack.enter_context(cluster(dask, say)) if dask else None
+def tasks(store: Store, dask: "Dask | None") -> Iterator[Callable[[Step], Built]]:
+    """Yield a function that builds a step as a task."""
+    with cluster(dask, say) if dask else nullcontext() as workers:
 
         def build(step: Step) -> Built:
             arguments: dict[str, Any] = {"name": step.name, "build": partial(store.build, step)}
             ended: Any = workers.submit(stage, arguments) if workers else stage(**arguments, return_state=True)
             built: Built = ended.result()
-            if not built.cached:
-                say(f"{built.name}: built in {built.seconds:.1f} s")
             return built
 
-        yield Runner(build, parallel=workers is not None)
+        yield build

@@ -21,11 +21,11 @@ from microseg.flows.server.proxies import bypass_proxy_for_loopback
 from microseg.store.runs import Run
 
 if TYPE_CHECKING:
-    from microseg.pipeline.job import Plan
+    from microseg.pipeline.plan import Plan
 
 
-def launch(command: str, recipe: str | None, storage: Path, data: Path | None, offline: bool) -> Run:
-    """Run the flow `run` or `retrain` in this process."""
+def launch(command: str, recipe: str | None, storage: Path, data: Path | None, offline: bool, **options: bool) -> Run:
+    """Run the flow `run` or `retrain` in this process. `options` are its further parameters."""
     bypass_proxy_for_loopback()
     theirs = configured_url(Path.cwd())
     with ExitStack() as stack:
@@ -38,10 +38,14 @@ def launch(command: str, recipe: str | None, storage: Path, data: Path | None, o
         from microseg.flows.session import PLANNED
 
         PLANNED.set(planned)
-        state = run_flow(getattr(pipelines, command), f"{command}-{planned.recipe.name}", {"recipe": recipe}, home)
+        name, parameters = f"{command}-{planned.recipe.name}", {"recipe": recipe, **options}
+        state = run_flow(getattr(pipelines, command), name, parameters, home)
+        ended = state.result(raise_on_failure=False)
+        run = ended.run if isinstance(ended, pipelines.RefusedError) else ended
         if isinstance(server, Server):
-            await_records(state.state_details.flow_run_id, len(state.result().stages) if state.is_completed() else 0)
-        run: Run = state.result()
+            await_records(state.state_details.flow_run_id, len(run.stages) if isinstance(run, Run) else 0)
+        if not isinstance(run, Run):
+            raise run
         return run
 
 
@@ -103,7 +107,7 @@ def _offer_sign_in(server: Server, home: Path) -> str:
 
 
 def _plan(command: str, recipe: str | None, storage: Path, data: Path | None, offline: bool) -> "Plan":
-    from microseg.pipeline.job import make_plan
+    from microseg.pipeline.plan import make_plan
     from microseg.pipeline.workspace import Workspace
 
     return make_plan(command, recipe, Workspace(Path.cwd(), storage.absolute(), data and data.absolute(), offline))

@@ -16,10 +16,11 @@ def list_models(as_json: Json = False, storage: Storage = DEFAULT_STORAGE) -> No
     from rich.console import Console
     from rich.table import Table
 
+    from microseg.runtime.card import SHIPPED, read_card
     from microseg.runtime.registry import SHIPPED_ID, read_state
     from microseg.store import registry
 
-    entries, current = registry.entries(storage), read_state(storage).current
+    entries, current = registry.registrations(storage), read_state(storage).current
     if as_json:
         print(json.dumps({"current": current, "models": [entry._asdict() for entry in entries]}))
         return
@@ -28,7 +29,7 @@ def list_models(as_json: Json = False, storage: Storage = DEFAULT_STORAGE) -> No
         return
     table = Table("", "id", "kind", "Weibo labels", "registered (UTC)", "recipe", box=None, pad_edge=False)
     if current == SHIPPED_ID:
-        table.add_row("*", current, "fast")
+        table.add_row("*", current, read_card(SHIPPED).kind)
     for entry in entries:
         labels, time = "adapted" if entry.adapted else "none", entry.registered[:19].replace("T", " ")
         table.add_row("*" * (entry.id == current), entry.id, entry.kind, labels, time, entry.recipe)

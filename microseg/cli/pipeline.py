@@ -22,9 +22,13 @@ def run(
     storage: Storage = DEFAULT_STORAGE,
     data: Data = None,
     offline: Offline = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list each step: cached, or why not.")] = False,
 ) -> None:
     """Run the whole pipeline, from dictionaries to scored models. Only what changed is computed."""
-    _launch("run", recipe, as_json, storage, data, offline)
+    if dry_run:
+        _forecast(recipe, as_json, storage, data, offline)
+    else:
+        _launch("run", recipe, as_json, storage, data, offline)
 
 
 def retrain(
@@ -33,9 +37,12 @@ def retrain(
     storage: Storage = DEFAULT_STORAGE,
     data: Data = None,
     offline: Offline = False,
+    confirm_removal: Annotated[
+        bool, Option("--confirm-removal", help="Let the new model do without a list that is gone or empty.")
+    ] = False,
 ) -> None:
     """Run the pipeline, and promote the new fast model if it passes the gate."""
-    _launch("retrain", recipe, as_json, storage, data, offline)
+    _launch("retrain", recipe, as_json, storage, data, offline, confirm_removal=confirm_removal)
 
 
 def serve(
@@ -70,10 +77,28 @@ def init() -> None:
     print("Add pairs to dictionaries/slang.tsv, then run `microseg retrain`, or leave `microseg serve` running.")
 
 
-def _launch(command: str, recipe: str | None, as_json: bool, storage: Path, data: Path | None, offline: bool) -> None:
+def _forecast(recipe: str | None, as_json: bool, storage: Path, data: Path | None, offline: bool) -> None:
+    from microseg.cli.display import grid, terminal
+    from microseg.pipeline.dry_run import forecast
+    from microseg.pipeline.plan import draft_plan
+    from microseg.pipeline.workspace import Workspace
+
+    plan = draft_plan("run", recipe, Workspace(Path.cwd(), storage.absolute(), data and data.absolute(), offline))
+    steps = list(forecast(plan))
+    if as_json:
+        print(json.dumps({"stages": [step._asdict() for step in steps]}))
+        return
+    rows = [[name, "cached" if cached else "to build", "; ".join(why)] for name, cached, why in steps]
+    terminal().print(grid(["step", "state", "why"], rows))
+    print(f"{len(steps)} steps, {sum(step.cached for step in steps)} cached. Nothing was built.")
+
+
+def _launch(
+    command: str, recipe: str | None, as_json: bool, storage: Path, data: Path | None, offline: bool, **options: bool
+) -> None:
     from microseg.flows.server.launch import launch
 
-    record = launch(command, recipe, storage.absolute(), data, offline)
+    record = launch(command, recipe, storage.absolute(), data, offline, **options)
 
     from microseg.pipeline import summary
 

@@ -16,21 +16,17 @@ def tables(
             help="A run's id, a recipe's name for its latest run, an exported folder, or a scores.parquet.",
         ),
     ],
-    into: Annotated[Path | None, Option(help="Rewrite this Markdown page's marked regions, and its plots.")] = None,
     export: Annotated[Path | None, Option(help="Save the figures, with no sentences, in this folder.")] = None,
     storage: Storage = DEFAULT_STORAGE,
 ) -> None:
-    """Print a run's tables as Markdown, write them into a page, or export its figures."""
-    from microseg.evaluate.page import Results, rewrite_page
+    """Print a run's tables as Markdown, or export its figures."""
+    from microseg.evaluate.report.export import Results
     from microseg.evaluate.report.tables import markdown_tables
 
-    results = [Results.find(source, storage) for source in sources]
-    if into:
-        print(f"{into}: wrote {', '.join(rewrite_page(into, results))}")
-    for each in results:
+    for results in [Results.find(source, storage) for source in sources]:
         if export:
-            each.export(export)
-            print(f"{export / each.name}: wrote scores.parquet and differences.parquet")
-        elif not into:
-            for key, markdown in markdown_tables(each.scores, each.differences).items():
-                print(f"## {each.name}/{key}\n\n{markdown}")
+            results.export(export)
+            print(f"{export / results.name}: wrote scores.parquet and differences.parquet")
+        else:
+            for key, markdown in markdown_tables(results.scores, results.differences).items():
+                print(f"## {results.name}/{key}\n\n{markdown}")

@@ -12,8 +12,9 @@ from microseg.cli.display import grid, plain, sentence
 from microseg.corpus.hidden_rows import without_test_rows
 from microseg.corpus.tally import tally
 from microseg.errors import MicrosegError
-from microseg.store.artifacts import Store, is_whole
+from microseg.store.artifacts import Store
 from microseg.store.lineage import Artifact, changes, predecessor, stored
+from microseg.store.manifests import is_whole
 from microseg.store.runs import read_runs
 
 Parts = Iterator[RenderableType]

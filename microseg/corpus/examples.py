@@ -1,4 +1,4 @@
-"""A floor on the examples of each pair.
+"""A least number of examples for each pair.
 
 Substitution never shows a pair whose formal form is rare, absent or several words long. These examples put the
 informal form where its formal form stands or, failing that, where a word of the same part of speech does.
@@ -20,14 +20,16 @@ OPEN_TAGS = ("n", "v", "a")
 ORDINARY_COUNT = 20  # in the lexicon: a rarer ordinary use gets no invented examples
 
 
-def build_examples(out: Path, *, corpora: Sequence[Path], pairs: Path, floor: int, seed: int) -> None:
+def build_examples(out: Path, *, corpora: Sequence[Path], pairs: Path, per_pair: int, seed: int) -> None:
     """Write corpus.parquet. Earlier corpora are preferred for context."""
-    tables = [pl.read_parquet(path).with_columns(preference=number) for number, path in enumerate(corpora)]
-    examples(pl.concat(tables), pl.read_parquet(pairs), floor=floor, seed=seed).write_parquet(out / "corpus.parquet")
+    tables = [pl.read_parquet(path, glob=False).with_columns(preference=number) for number, path in enumerate(corpora)]
+    examples(pl.concat(tables), pl.read_parquet(pairs, glob=False), per_pair=per_pair, seed=seed).write_parquet(
+        out / "corpus.parquet"
+    )
 
 
-def examples(corpus: pl.DataFrame, pairs: pl.DataFrame, *, floor: int, seed: int) -> pl.DataFrame:
-    """`floor` short sentences for each pair, and as many for the ordinary use of a form that has one."""
+def examples(corpus: pl.DataFrame, pairs: pl.DataFrame, *, per_pair: int, seed: int) -> pl.DataFrame:
+    """`per_pair` short sentences for each pair, and as many for the ordinary use of a form that has one."""
     rng = np.random.default_rng(seed)
     common = lexicon().filter(pl.col("count") >= ORDINARY_COUNT)["word"]
     ordinary = pairs.filter("ordinary", pl.col("informal").is_in(common.implode())).unique(
@@ -44,17 +46,17 @@ def examples(corpus: pl.DataFrame, pairs: pl.DataFrame, *, floor: int, seed: int
     )
     words = words.with_row_index("first")
 
-    found = _true_places(words, wanted, floor, rng)
+    found = _true_places(words, wanted, per_pair, rng)
     counts = np.bincount(found["pair"].to_numpy(), minlength=wanted.height)
-    missing = wanted[np.repeat(np.arange(wanted.height), floor - counts)]
+    missing = wanted[np.repeat(np.arange(wanted.height), per_pair - counts)]
     places = pl.concat([found, _like_places(words, missing, rng)], how="diagonal_relaxed").sort(
         "pair", maintain_order=True
     )
     return _sentences(words, places)
 
 
-def _true_places(words: pl.DataFrame, wanted: pl.DataFrame, floor: int, rng: np.random.Generator) -> pl.DataFrame:
-    """Up to `floor` places for each pair where the sought text stands as whole, formal words."""
+def _true_places(words: pl.DataFrame, wanted: pl.DataFrame, per_pair: int, rng: np.random.Generator) -> pl.DataFrame:
+    """Up to `per_pair` places for each pair where the sought text stands as whole, formal words."""
     phrases = []
     for size in range(1, LONGEST_PHRASE + 1):
         phrase = pl.concat_str(pl.col("words").shift(-offset) for offset in range(size))
@@ -64,8 +66,8 @@ def _true_places(words: pl.DataFrame, wanted: pl.DataFrame, floor: int, rng: np.
             pl.col("sought").is_in(wanted["sought"].implode()), is_formal, in_one_sentence
         )
         phrases.append(matches.select("first", "preference", "sought", last=pl.col("first") + size - 1))
-    places = _first_of(pl.concat(phrases), "sought", floor * PLACES_PER_EXAMPLE, rng)
-    return _first_of(wanted.join(places, on="sought", maintain_order="left_right"), "pair", floor, rng).drop(
+    places = _first_of(pl.concat(phrases), "sought", per_pair * PLACES_PER_EXAMPLE, rng)
+    return _first_of(wanted.join(places, on="sought", maintain_order="left_right"), "pair", per_pair, rng).drop(
         "preference"
     )
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+LAST_LEAKING_LINE = 600
+
 
 def excerpt(out: Path, *, file: Path, first: int, last: int) -> None:
     """Write published.txt: the lines from `first` to `last`, counted from 1."""

@@ -15,10 +15,10 @@ SCORES = pl.Schema(
 )
 SET_ORDER = ("weibo-test", "weibo-dev", "weibo-dev-held", "scoring", "validation")
 TUNING_ORDER = ("weibo-dev", "weibo-dev-held", "validation")
-AS_PUBLISHED = "joint-published"  # its dictionary holds most of the test split's informal words
 
 IS_PEER = pl.col("kind") == "peer"
 IS_HEADLINE = pl.col("table").is_in(["", "main"])  # the rest are points of a sweep or an ablation
+SHOWN_NAME = pl.col("model") + pl.when("as_published").then(pl.lit(" (as published †)")).otherwise(pl.lit(""))
 LABELS = pl.when("adapted").then(pl.lit("adapted")).otherwise(pl.lit("no Weibo labels"))
 
 
@@ -29,11 +29,15 @@ def holding(artifacts: Iterable[Path], *files: str) -> list[Path]:
 
 def read_scores(artifacts: Iterable[Path]) -> pl.DataFrame:
     tables = [pl.read_parquet(folder / "scores.parquet", glob=False) for folder in holding(artifacts, "scores.parquet")]
-    return pl.concat([table for table in tables if table.height] or [SCORES.to_frame()], how="diagonal_relaxed")
+    filled = [table for table in tables if table.height] or [SCORES.to_frame()]
+    return pl.concat(map(with_as_published, filled), how="diagonal_relaxed")
 
 
-def shown_name(column: str = "model") -> pl.Expr:
-    return pl.col(column).replace(AS_PUBLISHED, f"{AS_PUBLISHED} (as published †)")
+def with_as_published(scores: pl.DataFrame) -> pl.DataFrame:
+    """Scores that 0.1.0 stored lack this column: it knew the one such model of its `paper` recipe by name."""
+    if "as_published" in scores.columns:
+        return scores
+    return scores.with_columns(as_published=pl.col("model") == "joint-published")
 
 
 def over_seeds(scores: pl.DataFrame) -> pl.DataFrame:
@@ -42,12 +46,12 @@ def over_seeds(scores: pl.DataFrame) -> pl.DataFrame:
     return (
         scores.group_by("model", "set", maintain_order=True)
         .agg(
-            pl.first("kind", "table", "swept", "adapted"),
+            pl.first("kind", "table", "swept", "adapted", "as_published"),
             metrics.mean(),
             metrics.std().name.suffix("_sd"),
             seeds=pl.len(),
         )
-        .with_columns(name=shown_name(), labels=LABELS)
+        .with_columns(name=SHOWN_NAME, labels=LABELS)
     )
 
 

@@ -17,7 +17,7 @@ from microseg.settings import StrictSettings
 LABELS = ("words", "informal", "formal")
 
 
-class Entry(StrictSettings):
+class ScoreLabel(StrictSettings):
     """What a row of scores is about."""
 
     model: str
@@ -35,10 +35,12 @@ def predict(segmenter: Segmenter, texts: Sequence[str]) -> pl.DataFrame:
     return corpus_table(words, "predicted")
 
 
-def evaluate_model(out: Path, *, model: Path, entry: Entry, sets: Mapping[str, Path], spans: bool = True) -> None:
+def evaluate_model(out: Path, *, model: Path, label: ScoreLabel, sets: Mapping[str, Path], spans: bool = True) -> None:
     segmenter, card = Segmenter.load(model, spans=spans), read_card(model)
     seen = segmenter.glossary.seen()
-    _evaluate(out, lambda texts: predict(segmenter, texts), entry, card.kind, card.adapted, sets, seen)
+    _evaluate(
+        out, lambda texts: predict(segmenter, texts), label, card.kind, card.adapted, sets, seen, card.as_published
+    )
 
 
 def evaluate_peer(out: Path, *, peer: str, sets: Mapping[str, Path]) -> None:
@@ -47,19 +49,21 @@ def evaluate_peer(out: Path, *, peer: str, sets: Mapping[str, Path]) -> None:
     def predict_words(texts: Sequence[str]) -> pl.DataFrame:
         return corpus_table(([(word, None) for word in cut(text) if not word.isspace()] for text in texts), peer)
 
-    _evaluate(out, predict_words, Entry(model=peer), "peer", False, sets, ())
+    _evaluate(out, predict_words, ScoreLabel(model=peer), "peer", False, sets, ())
 
 
 def _evaluate(
     out: Path,
     segment: Callable[[Sequence[str]], pl.DataFrame],
-    entry: Entry,
+    label: ScoreLabel,
     kind: str,
     adapted: bool,
     sets: Mapping[str, Path],
     seen: Collection[str],
+    as_published: bool = False,
 ) -> None:
-    about = entry.model_dump() | {"swept": json.dumps(entry.swept), "kind": kind, "adapted": adapted}
+    about = label.model_dump() | {"swept": json.dumps(label.swept), "kind": kind}
+    about |= {"adapted": adapted, "as_published": as_published}
     empty = CORPUS.to_frame()
     predictions, scores = [_side_by_side("", empty, empty)], []
     for name, path in sets.items():

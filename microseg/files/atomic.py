@@ -16,6 +16,8 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
         if (old := path.stat() if path.exists() else None) or private:
             partial.touch(0o600)
         yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name on an empty file
         if old and not private:
             with suppress(OSError, AttributeError):  # only root gives a file away, and Windows has no chown
                 os.chown(partial, -1, old.st_gid)

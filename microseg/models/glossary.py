@@ -2,6 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -13,44 +16,81 @@ CUES_PER_FORM = 40
 CUE_SMOOTHING = 20  # sentences' worth of doubt that a neighbour tells anything
 CUE_WEIGHT = 0.5  # the two neighbours are not independent evidence
 
+Counts = dict[str, dict[str, float]]  # of each formal form, by folded informal form
+
 
 def build_glossary(data: Training) -> Glossary:
+    """The dictionary's pairs and those of the labelled text, each with its prior, less what was blocked or removed."""
     base = Glossary.load(data.base) if data.base else Glossary()
-    listed: defaultdict[str, list[str]] = defaultdict(list)
-    for informal, formal in pl.read_parquet(data.pairs, columns=["informal", "formal"]).rows() if data.pairs else ():
-        listed[fold(informal)].append(formal)
+    listed = _grouped(data.pairs, "informal", "formal", folded_keys=True)
+    blocked = _grouped(data.blocked, "informal", "formal", folded_keys=True)
     words = _words(data)
-    informal_words = words.drop_nulls("formal")
-    shown = {fold(word) for word in informal_words["word"].unique()} | base.seen()
-
-    counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for form, formals in listed.items():
-        counts[form] = {formal: 1 / rank for rank, formal in enumerate(formals, 1)}
-    for form, learned in base.priors.items():
-        counts[form] |= {formal: math.exp(prior) for formal, prior in learned.items()}
-    labelled = informal_words.filter(pl.col("rho") == 0, pl.col("formal") != "")
-    for word, formal, weight in labelled.group_by("word", "formal", maintain_order=True).agg(pl.sum("weight")).rows():
-        counts[fold(word)][formal] = counts[fold(word)].get(formal, 0.0) + weight
-
-    # An entry that was edited, added or removed since the base overrules all that labelled text says of it.
-    edited = {form for form in {*listed, *base.listed} if data.base and listed.get(form) != base.listed.get(form)}
-    for form in edited:
-        counts[form] = {formal: 1 / rank for rank, formal in enumerate(listed.get(form, ()), 1)}
-    blocked = [(fold(form), formal) for form, formal in pl.read_parquet(data.blocked).rows()] if data.blocked else []
-    for form, formal in [*blocked, *((form, None) for form in base.silenced if form not in listed)]:
-        counts[form] = {other: count for other, count in counts[form].items() if formal not in (None, other)}
+    edited = _edited(listed, base.listed, blocked) if data.base else {}
+    counts = _without_blocked(_counts(listed, base, words) | edited, blocked)
+    counts |= {form: {} for form in base.silenced if form not in listed}
 
     priors = {
-        form: {f: round(math.log(n), 2) for f, n in counts[form].items()} for form in sorted(counts) if counts[form]
+        form: {formal: round(math.log(count), 2) for formal, count in counts[form].items()}
+        for form in sorted(counts)
+        if counts[form]
     }
     rivals = {formal for formals in priors.values() if len(formals) > 1 for formal in formals}
+    in_training = set(map(fold, words.drop_nulls("formal")["word"].unique())) | base.seen()
     return Glossary(
         listed=dict(sorted(listed.items())),
         priors=priors,
         cues={formal: cues for formal, cues in sorted((_cues(words, rivals) | base.cues).items()) if formal in rivals},
-        unshown=sorted(set(priors) - shown),
+        not_in_training=sorted(set(priors) - in_training),
         silenced=sorted(form for form in counts if not counts[form]),
+        lists=_grouped(data.lists, "source", "informal"),
     )
+
+
+def _grouped(table: Path | None, key: str, value: str, *, folded_keys: bool = False) -> dict[str, list[Any]]:
+    groups: defaultdict[str, list[Any]] = defaultdict(list)
+    for name, item in pl.read_parquet(table, glob=False).select(key, value).rows() if table else ():
+        groups[fold(name) if folded_keys else name].append(item)
+    return dict(groups)
+
+
+def _by_rank(formals: Iterable[str]) -> dict[str, float]:
+    return {formal: 1 / rank for rank, formal in enumerate(formals, 1)}
+
+
+def _counts(listed: dict[str, list[str]], base: Glossary, words: pl.DataFrame) -> Counts:
+    """The dictionary's order of preference, then what the base counted, plus each use in labelled text."""
+    counts: Counts = defaultdict(dict, {form: _by_rank(formals) for form, formals in listed.items()})
+    for form, priors in base.priors.items():
+        counts[form] |= {formal: math.exp(prior) for formal, prior in priors.items()}
+    labelled = words.filter(pl.col("rho") == 0, pl.col("formal") != "")
+    for word, formal, weight in labelled.group_by("word", "formal", maintain_order=True).agg(pl.sum("weight")).rows():
+        counts[fold(word)][formal] = counts[fold(word)].get(formal, 0.0) + weight
+    return dict(counts)
+
+
+def _edited(listed: dict[str, list[str]], before: dict[str, list[str]], blocked: dict[str, list[str | None]]) -> Counts:
+    """An entry that was edited, added or removed since the base overrules all that labelled text says of its form."""
+    edited = {}
+    for form in {*listed, *before}:
+        unblocked = [formal for formal in before.get(form, []) if not _is_among(formal, blocked.get(form, []))]
+        if listed.get(form, []) != unblocked:
+            edited[form] = _by_rank(listed.get(form, []))
+    return edited
+
+
+def _without_blocked(counts: Counts, blocked: dict[str, list[str | None]]) -> Counts:
+    """A form is left with no counts, and so is never flagged, only if it is blocked whole or loses its last pair."""
+    kept = dict(counts)
+    for form, formals in blocked.items():
+        if None in formals:
+            kept[form] = {}
+        elif form in counts:
+            kept[form] = {formal: count for formal, count in counts[form].items() if not _is_among(formal, formals)}
+    return kept
+
+
+def _is_among(formal: str, others: list[str | None]) -> bool:
+    return any(other is not None and fold(other) == fold(formal) for other in others)
 
 
 def _words(data: Training) -> pl.DataFrame:

@@ -25,17 +25,19 @@ class Training(StrictSettings):
     sentences: int | None = None  # at most this many from each corpus, drawn by a fixed seed
     pairs: Path | None = None  # the clean pairs table
     blocked: Path | None = None  # a table of `informal`, and `formal` or null for any
+    lists: Path | None = None  # a table of the `informal` forms in each of the user's lists, by `source`
     embeddings: Path | None = None  # the embeddings artifact
     answers: tuple[Path, ...] = ()  # partly labelled sentences: text, gap (the character after it), boundary
     labels: tuple[Weighted, ...] = ()  # a teacher's labels: text, boundary and informal as lists of 0 to 255
     base: Path | None = None  # an earlier model's folder to start from
+    pretrained: Path | None = None  # the folder of a pretrained encoder
 
 
 def read_sentences(data: Training) -> pl.DataFrame:
     """All the corpora as one corpus table, with `weight` and `standard` columns."""
     tables = []
     for corpus in data.corpora:
-        table = pl.read_parquet(corpus.path)
+        table = pl.read_parquet(corpus.path, glob=False)
         if data.sentences is not None and data.sentences < table.height:
             table = table[np.sort(np.random.default_rng(0).permutation(table.height)[: data.sentences])]
         tables.append(table.with_columns(weight=pl.lit(corpus.weight, pl.Float64), standard=pl.lit(corpus.standard)))

@@ -1,6 +1,7 @@
 """The clean stage: one dictionary from all the pair lists and mined pairs."""
 
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 
 import polars as pl
@@ -11,11 +12,11 @@ from microseg.pairs.listed import described, score_listed
 from microseg.pairs.mining.mine import merge
 from microseg.pairs.read import ENTRIES, read_entries, read_mined
 from microseg.pairs.schema import ACCEPT, PAIRS, WORD_LIMIT, folded
-from microseg.pairs.sheets import write_sheet
 from microseg.pairs.standard import is_ordinary
 from microseg.settings import StrictSettings
 
 USER, PACKAGED, UNTRUSTED = range(3)  # ranks
+PACKAGED_FOLDER = Path(str(resources.files("microseg.dictionaries")))
 REVIEWED = ("doubtful", "mass-produced", "ordinary word", "outranked")
 _KEYS = {"key": "informal", "formal_key": "formal"}
 _PAIR = pl.struct(*_KEYS)
@@ -37,7 +38,7 @@ def clean(
     mined: Sequence[Path],
     settings: CleanSettings,
 ) -> None:
-    """Write pairs.parquet, rejected.parquet, blocked.parquet and review.csv.
+    """Write pairs.parquet, rejected.parquet, blocked.parquet, review.parquet and lists.parquet.
 
     A block list outranks the user's pairs, those the packaged ones, and those the mined and untrusted ones.
     """
@@ -56,11 +57,9 @@ def clean(
     kept.select(PAIRS.names()).rechunk().write_parquet(out / "pairs.parquet")
     rejected.rechunk().write_parquet(out / "rejected.parquet")
     blocks.select("informal", "formal").rechunk().write_parquet(out / "blocked.parquet")
-    decision = pl.lit("").alias("decision")
-    with (out / "review.csv").open("wb") as stream:
-        write_sheet(
-            queue.select("informal", "formal", decision, "score", "reason", "kind", "source", "evidence"), stream
-        )
+    shown = ("informal", "formal", "score", "reason", "kind", "source", "evidence")
+    queue.select(shown).rechunk().write_parquet(out / "review.parquet")
+    entries.filter("own").select("source", informal="key").rechunk().write_parquet(out / "lists.parquet")
 
 
 def _with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -68,12 +67,13 @@ def _with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _entries(dictionaries: Sequence[Path], user_dictionaries: Sequence[Path], settings: CleanSettings) -> pl.DataFrame:
-    tables = [ENTRIES.to_frame().with_columns(rank=USER)]
+    tables = [ENTRIES.to_frame().with_columns(rank=USER, own=True)]
     for rank, paths in ((USER, user_dictionaries), (PACKAGED, dictionaries)):
         for path in paths:
             trusted = path.name not in settings.untrusted
             table = read_entries(path, settings.encoding, strict=trusted)
-            tables.append(table.with_columns(rank=rank if trusted else UNTRUSTED))
+            is_own = rank == USER or path.parent != PACKAGED_FOLDER  # a recipe's `files` are the user's too
+            tables.append(table.with_columns(rank=rank if trusted else UNTRUSTED, own=is_own))
     return _with_keys(pl.concat(tables))
 
 

@@ -1,5 +1,7 @@
 """The tables of pairs."""
 
+from typing import Literal, get_args
+
 import polars as pl
 
 from microseg.runtime.folding import fold_table
@@ -15,7 +17,8 @@ PAIRS = pl.Schema(
         "ordinary": pl.Boolean,
     }
 )
-KINDS = ("sound", "initials", "latin", "abbreviation", "dialect", "coinage")
+PairKind = Literal["sound", "initials", "latin", "abbreviation", "dialect", "coinage"]
+KINDS: tuple[PairKind, ...] = get_args(PairKind)
 ACCEPT = 0.7  # the score from which a pair is taken as true
 WORD_LIMIT = 32  # characters in either form
 

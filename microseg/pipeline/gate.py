@@ -1,7 +1,7 @@
 """The gate stage: whether a candidate is no worse than the models that it would replace."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
@@ -55,9 +55,10 @@ def judge(
     current: Path,
     base: Path,
     sets: Mapping[str, Path],
-    must_hold: Path | None,
+    must_hold: Sequence[Path],
     require: Literal["all", "no-worse"],
     margins: Margins,
+    confirm_removal: bool = False,
 ) -> None:
     """Write verdict.json, and what differs from the current model: pairs.parquet and sentences.parquet.
 
@@ -77,14 +78,15 @@ def judge(
             for metric, margin in margins
         ]
         changes.append(_changed(name, predicted[current], predicted[candidate]))
-    faults = [_explain(check) for check in checks if not check["passed"]]
+    faults = [] if confirm_removal else _lost_lists(Glossary.load(candidate), Glossary.load(current))
+    faults += [_explain(check) for check in checks if not check["passed"]]
 
-    cases = read_cases(must_hold) if must_hold else {}
+    cases = read_cases(must_hold)
     broken = {role: broken_cases(loaded[folder], cases) for role, folder in folders.items()}
     excused = broken["current"].keys() & broken["base"].keys() if require == "no-worse" else set()
     lines = [line for line in broken["candidate"] if line not in excused]
     faults += [
-        f'{must_hold and must_hold.name}:{line}: the candidate gives "{broken["candidate"][line]}"'
+        f'{line}: the candidate gives "{broken["candidate"][line]}"'
         + (", and the current model fails this case too" if line in broken["current"] else "")
         for line in lines[:MOST_CASES]
     ]
@@ -104,6 +106,17 @@ def judge(
         sentences_changed=sentences.height,
     )
     (out / VERDICT).write_text(json.dumps(verdict, ensure_ascii=False, indent=1), "utf-8")
+
+
+def _lost_lists(candidate: Glossary, current: Glossary) -> list[str]:
+    """A list that is gone or empty is likelier a failed save than a choice, unless most of it is in another list."""
+    listed_now = set[str]().union(*candidate.lists.values())
+    return [
+        f"{name}: this list is gone or empty, and the current model has {len(forms)} entries from it."
+        " Restore it, or confirm with `microseg retrain --confirm-removal`"
+        for name, forms in current.lists.items()
+        if name not in candidate.lists and 2 * len(listed_now.intersection(forms)) < len(forms)
+    ]
 
 
 def _figures(gold: pl.DataFrame, predicted: pl.DataFrame, silenced: list[str]) -> dict[str, float]:

@@ -1,112 +1,151 @@
-"""One run of a recipe: checked first, then carried out and recorded."""
+"""Carrying out a plan: each step once, after those that it reads from, and a record of what was done."""
 
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Self
+from contextvars import copy_context
+from dataclasses import replace
+from pathlib import Path
+from threading import Lock
 
 import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.pipeline.cutting import CuttingSteps
-from microseg.pipeline.models import Trained
-from microseg.pipeline.must_hold import read_cases
-from microseg.pipeline.recipe import Recipe
-from microseg.pipeline.recipe_file import Table, read_recipe
-from microseg.pipeline.report import TEMPLATES, report
-from microseg.pipeline.runner import Runner
+from microseg.evaluate.stage import evaluate_model, evaluate_peer
+from microseg.pipeline.plan import Plan
+from microseg.pipeline.planned import PLANNED, located
+from microseg.pipeline.review_file import offer_review
 from microseg.pipeline.summary import notes
-from microseg.pipeline.workspace import Workspace
 from microseg.store import registry
+from microseg.store.artifacts import Built
 from microseg.store.prune import in_use
-from microseg.store.runs import REPORT, Run, Stage, run_folder, write_run
+from microseg.store.runs import REPORT, UNFINISHED, Run, Stage, run_folder, write_run
+from microseg.store.steps import Step
+
+MOST_AT_ONCE = 256  # steps that wait on a cluster
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A recipe whose inputs have been checked."""
+class Job:
+    """One run of a plan.
 
-    command: str
-    recipe: Recipe
-    workspace: Workspace
-    unscored: dict[str, str]  # Weibo sets that cannot be had, each with why
+    Args:
+        build_step: turns a step into its artifact: `Store.build`, or a task that calls it here or on a cluster.
+        say: tells the user of progress.
+        parallel: call `build_step` for independent steps from several threads, which only wait for it.
+    """
 
-    def of(self, models: Iterable[str] | None) -> Self:
-        for name in models or ():
-            if name not in self.recipe.models:
-                raise MicrosegError(f'models: no model "{name}" in the recipe; it has: {", ".join(self.recipe.models)}')
-        return self
+    def __init__(
+        self, plan: Plan, build_step: Callable[[Step], Built], say: Callable[[str], None], parallel: bool = False
+    ) -> None:
+        self.plan, self.say = plan, say
+        self.run = Run(plan.recipe.name, plan.command, error=UNFINISHED)
+        self.folders: dict[str, Path] = {}  # of the steps built so far, by name
+        self._build_step, self._parallel, self._started = build_step, parallel, time.monotonic()
+        self._step_locks: defaultdict[str, Lock] = defaultdict(Lock)
+        self._record_lock = Lock()
 
+    def build(self, steps: Sequence[Step]) -> list[Path]:
+        """The steps' folders. Whatever they read from is built first."""
+        if not self._parallel:
+            return list(map(self._build_once, steps))
+        pool = ThreadPoolExecutor(MOST_AT_ONCE)
+        try:
+            futures = [pool.submit(copy_context().run, self._build_once, step) for step in steps]
+            for future in as_completed(futures):
+                future.result()
+            return [future.result() for future in futures]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # after an error or Ctrl-C, wait for no other step
 
-def make_plan(command: str, name: str | None, workspace: Workspace, changes: Table | None = None) -> Plan:
-    """Refuse bad input before anything is stored."""
-    if workspace.storage.exists() and not workspace.storage.is_dir():
-        raise MicrosegError(f"{workspace.storage}: storage must be a folder; name another with --storage")
-    recipe = read_recipe(name, workspace.root, changes)
-    if command == "retrain":
-        recipe.gated_model()
-        if workspace.must_hold:
-            read_cases(workspace.must_hold)
-    steps = CuttingSteps(recipe, workspace, Runner(workspace.store.build))
-    return Plan(command, recipe, workspace, steps.check(gating=command == "retrain"))
+    def build_all(self, family: str) -> list[Path]:
+        """Every step whose name begins with this word."""
+        return self.build([step for step in self.plan.steps if step.family == family])
 
+    def build_corpora(self) -> list[Path]:
+        """The main corpus at each of the recipe's rates."""
+        names = {f"corpus-{rho:g}" for rho in self.plan.recipe.corpus.rhos}
+        return self.build([step for step in self.plan.steps if step.name in names])
 
-@dataclass(frozen=True)
-class Job(CuttingSteps):
-    run: Run
-    unscored: dict[str, str]
-    say: Callable[[str], None]
+    def folder(self, path: Path) -> Path:
+        """Where one of the plan's paths is, once it is built."""
+        if maker := self.plan.steps.maker(path):
+            self.build([maker])
+        found: Path = located(path, self.folders)
+        return found
 
-    def score(self, models: Sequence[Trained]) -> None:
-        folders = [*self.evaluate(models, self.unscored), *self.evaluate_peers(self.unscored)]
-        self.run.scores = [
-            row for folder in folders for row in pl.read_parquet(folder / "scores.parquet", glob=False).to_dicts()
-        ]
-        wanted = [name for model in models for name in self.recipe.models[model.name].sets or ()]
-        wanted += self.recipe.evaluate.sets
-        self.run.unscored = {name: why for name, why in self.unscored.items() if name in wanted}
+    def train(self, names: Collection[str] | None = None) -> list[tuple[str, Path]]:
+        """The named models, or all of the recipe's: a name and a folder for each seed."""
+        models = [(step.arguments["label"].model, step.arguments["model"]) for step in self._evaluations(names)]
+        self.build([maker for _, path in models if (maker := self.plan.steps.maker(path))])
+        return [(name, self.folder(path)) for name, path in models]
 
-    def register(self, models: Sequence[Trained]) -> list[str]:
-        storage, run = self.workspace.storage, self.run
-        ids = [registry.register(storage, name, folder, recipe=run.recipe, run=run.id) for name, _, folder in models]
+    def score(self, names: Collection[str] | None = None) -> None:
+        """Score the named models, or all of the recipe's, and the peers."""
+        peers = [step for step in self.plan.steps if step.stage is evaluate_peer]
+        folders = self.build([*self._evaluations(names), *peers])
+        tables = [pl.read_parquet(folder / "scores.parquet", glob=False) for folder in folders]
+        self.run.scores = [row for table in tables for row in table.to_dicts()]
+        self.run.unscored = self.plan.unscored
+
+    def register(self, models: Sequence[tuple[str, Path]]) -> list[str]:
+        storage, run = self.plan.workspace.storage, self.run
+        ids = [registry.register(storage, name, folder, recipe=run.recipe, run=run.id) for name, folder in models]
         run.registered = list(dict.fromkeys([*run.registered, *ids]))
         return ids
 
     def report(self) -> None:
-        """Built like any artifact, so that an unchanged run shares the last one's file."""
-        built = sorted(self.runner.built, key=lambda step: step.name)
-        folder = self.runner.stage("report", report)(
-            title=f"microseg: {self.recipe.name}",
-            artifacts=list(dict.fromkeys(step.path for step in built)),
-            notes=notes(self.run),
-            templates=TEMPLATES,
-        )
-        target = run_folder(self.workspace.storage, self.run) / REPORT
-        target.parent.mkdir(parents=True, exist_ok=True)
+        """On the steps that this run built. It is an artifact too, so an unchanged run shares the last one's file."""
+        self.write_record()
+        step = self.plan.steps[-1]
+        built = {"artifacts": sorted(PLANNED / name for name in self.folders), "notes": notes(self.run)}
+        [folder] = self.build([replace(step, arguments=step.arguments | built)])
+        target = run_folder(self.plan.workspace.storage, self.run) / REPORT
         try:
             target.hardlink_to(folder / REPORT)
         except OSError:  # a file system without links
             shutil.copyfile(folder / REPORT, target)
 
+    def write_record(self) -> None:
+        with self._record_lock:
+            self.run.seconds = round(time.monotonic() - self._started, 3)
+            write_run(self.plan.workspace.storage, self.run)
+
+    def _evaluations(self, names: Collection[str] | None) -> list[Step]:
+        """Each model of the recipe has one for each seed, whether it is trained or exists already."""
+        known = self.plan.recipe.models
+        if unknown := [name for name in names or () if name not in known]:
+            raise MicrosegError(f'models: no model "{unknown[0]}" in the recipe; it has: {", ".join(known)}')
+        steps = [step for step in self.plan.steps if step.stage is evaluate_model]
+        return [step for step in steps if names is None or step.arguments["label"].model in names]
+
+    def _build_once(self, step: Step) -> Path:
+        with self._step_locks[step.name]:
+            if step.name not in self.folders:
+                self.build([parent for parent in self.plan.steps.parents(step) if parent.name not in self.folders])
+                built = self._build_step(replace(step, arguments=located(step.arguments, self.folders)))
+                self.folders[step.name] = built.path
+                self.run.stages.append(Stage(built.name, built.cached, built.seconds, built.path.name))
+                if step.family == "clean":
+                    offer_review(built, self.plan.workspace.storage, self.say)
+                if not built.cached:
+                    self.say(f"{built.name}: built in {built.seconds:.1f} s")
+                    self.write_record()  # so that it outlives a kill or a crash
+        return self.folders[step.name]
+
 
 @contextmanager
-def recorded(plan: Plan, runner: Runner, say: Callable[[str], None]) -> Iterator[Job]:
-    """Yield the plan's job, and write its record however it ends."""
-    run, started = Run(plan.recipe.name, plan.command), time.monotonic()
-
-    def write() -> None:
-        run.stages = [Stage(step.name, step.cached, step.seconds, step.path.name) for step in runner.built]
-        run.seconds = round(time.monotonic() - started, 3)
-        write_run(plan.workspace.storage, run)
-
-    with in_use(plan.workspace.store):
+def recorded(job: Job) -> Iterator[Job]:
+    """Yield the job, and write its record however it ends."""
+    with in_use(job.plan.workspace.store):
         try:
-            yield Job(plan.recipe, plan.workspace, runner, run, plan.unscored, say)
+            yield job
         except BaseException as error:
-            run.error = str(error) or type(error).__name__
+            job.run.error = str(error) or type(error).__name__
             with suppress(OSError):  # on a full disk, the first error is the one to tell
-                write()
+                job.write_record()
             raise
-        write()
+        job.run.error = None
+        job.write_record()

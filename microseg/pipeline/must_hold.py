@@ -1,6 +1,6 @@
 """The user's must-hold cases: sentences, one a line, written as the model has to segment them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -15,26 +15,27 @@ from microseg.runtime.segmenter import Segmenter
 MAX_BYTES = 16 << 20
 
 
-def read_cases(path: Path) -> dict[int, Sentence]:
-    """By line number. A line that begins with "# " is a comment, since "#" alone can begin a hashtag."""
-    cases: dict[int, Sentence] = {}
-    for number, line in enumerate(read_text(path, limit=MAX_BYTES).split("\n"), 1):
-        if (tokens := line.split()) and not (tokens[0] == "#" and "#" not in tokens[1:]):
-            if "\0" in line:
-                raise MicrosegError(f"{path}:{number}: this is not text; save the file as plain UTF-8")
-            cases[number] = [parse_word(token) for token in tokens]
+def read_cases(paths: Sequence[Path]) -> dict[str, Sentence]:
+    """By file name and line. A line that begins with "# " is a comment, since "#" alone can begin a hashtag."""
+    cases: dict[str, Sentence] = {}
+    for path in paths:
+        for number, line in enumerate(read_text(path, limit=MAX_BYTES).split("\n"), 1):
+            if (tokens := line.split()) and not (tokens[0] == "#" and "#" not in tokens[1:]):
+                if "\0" in line:
+                    raise MicrosegError(f"{path}:{number}: this is not text; save the file as plain UTF-8")
+                cases[f"{path.name}:{number}"] = [parse_word(token) for token in tokens]
     return cases
 
 
-def broken_cases(segmenter: Segmenter, cases: Mapping[int, Sentence]) -> dict[int, str]:
+def broken_cases(segmenter: Segmenter, cases: Mapping[str, Sentence]) -> dict[str, str]:
     """What the segmenter gives for each case that it fails.
 
     Every cut must match. `word|formal` must also be normalised so, `word|` flagged, and `word|word` left unflagged.
     """
     predicted = predict(segmenter, ["".join(word for word, _ in case) for case in cases.values()])
     return {
-        number: line
-        for (number, case), (words, formals), line in zip(
+        place: line
+        for (place, case), (words, formals), line in zip(
             cases.items(), predicted.select("words", "formal").rows(), written(predicted), strict=True
         )
         if words != [word for word, _ in case] or not all(map(_holds, case, formals))

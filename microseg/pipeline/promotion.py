@@ -1,82 +1,60 @@
-"""Retraining's turn, and putting its candidate through the gate into the registry."""
+"""Putting a retrain's candidate through the gate into the registry."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from filelock import Timeout
 
-from microseg.models.kinds import KINDS
-from microseg.pipeline.gate import VERDICT, judge
+from microseg.pipeline.gate import VERDICT
 from microseg.pipeline.job import Job
-from microseg.runtime.card import SHIPPED, read_card
 from microseg.runtime.checksums import file_hash
 from microseg.runtime.registry import State, read_state, resolve
 from microseg.store import registry
-from microseg.store.artifacts import Store
-from microseg.store.keys import digest
+from microseg.store.steps import digest
 
 MOST_LISTED = 20  # pairs or sentences in a run's record; the gate's artifact has them all
 
 
-@contextmanager
-def retraining_turn(store: Store, *, wait: bool, say: Callable[[str], None]) -> Iterator[bool]:
-    """One retrain at a time on a storage. Yields False where another is under way and we are not to wait."""
-    lock = store.lock("retrain")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        say("Another retrain is under way; " + ("waiting for it to end" if wait else "this one is dropped"))
-        if wait:
-            lock.acquire()
-    try:
-        yield lock.is_locked
-    finally:
-        lock.release()
+def promote_if_no_worse(job: Job, *, confirm_removal: bool = False) -> dict[str, Any]:
+    """Train the recipe's gated model, register it, and promote it if it passes. Returns the outcome, as recorded.
 
-
-def promote_if_no_worse(job: Job) -> None:
-    """Train the recipe's gated model, register it, and promote it if it passes. The outcome goes into the record."""
-    name, storage = job.recipe.gated_model(), job.workspace.storage
-    [trained, *_] = job.train([name])
-    [candidate] = job.register([trained])
-    must_hold = job.workspace.must_hold
-    inputs = digest([candidate, job.recipe.gate.model_dump(), must_hold and file_hash(must_hold)])
+    With `confirm_removal`, a list that the current model has and the candidate lacks is no reason to refuse it.
+    """
+    recipe, storage = job.plan.recipe, job.plan.workspace.storage
+    [gate] = [step for step in job.plan.steps if step.family == "gate"]
+    [candidate] = job.register([(recipe.gated_model(), job.folder(gate.arguments["candidate"]))])
+    must_hold = "".join(map(file_hash, gate.arguments["must_hold"])) or None
+    question = digest([candidate, recipe.gate.model_dump(), must_hold])
     state = read_state(storage)
     outcome: dict[str, Any] = {"promoted": False, "candidate": candidate, "current": state.current}
     job.run.gate = outcome
 
-    sets = {name: job.source(name) for name in job.recipe.gate.sets if name not in job.unscored}
     if candidate == state.current:
         outcome["reasons"] = ["The candidate is the current model already."]
-        _settle(storage, state, inputs, outcome)
-    elif inputs == state.judged:  # which is how a rollback holds
-        earlier = state.faults or ["It passed then, and another model has since been chosen with `microseg models`."]
-        outcome["reasons"] = ["Nothing has changed since the gate last saw this candidate.", *earlier]
-    elif not sets:
-        outcome["reasons"] = ["There is nothing to validate on; name a set that is here in the recipe's gate.sets."]
+        _settle(storage, state, question, outcome)
+    elif question == state.judged and not state.faults:  # which is how a rollback holds
+        outcome["reasons"] = ["Another model was chosen with `microseg models`, and nothing has changed since."]
+    elif not gate.arguments["sets"]:
+        outcome["faults"] = ["There is nothing to validate on; name a set that is here in the recipe's gate.sets."]
+        outcome["reasons"] = outcome["faults"]
     else:
-        current = resolve(storage, "current") if state.current else None
-        base = job.base(name) or SHIPPED
-        models = {"candidate": trained.folder, "current": current or SHIPPED, "base": base}
-        kinds = tuple(sorted({KINDS[read_card(folder).kind] for folder in models.values()}))
-        folder = job.runner.stage("gate", judge, kinds)(
-            **models, sets=sets, must_hold=must_hold, require=job.recipe.gate.must_hold, margins=job.recipe.gate.margins
-        )
+        settled = {"confirm_removal": confirm_removal}
+        current = {"current": resolve(storage, "current")} if state.current else {}
+        [folder] = job.build([replace(gate, arguments=gate.arguments | current | settled)])
         outcome |= _read_outcome(folder)
-        _settle(storage, state, inputs, outcome)
+        _settle(storage, state, question, outcome)
     job.say(f"{candidate}: {'promoted' if outcome['promoted'] else 'not promoted'}. {outcome['reasons'][0]}")
+    return outcome
 
 
-def _settle(storage: Path, seen: State, inputs: str, outcome: dict[str, Any]) -> None:
+def _settle(storage: Path, seen: State, question: str, outcome: dict[str, Any]) -> None:
     with registry.changing(storage) as state:
         if state.history != seen.history:
             outcome["reasons"] = ["The current model changed meanwhile; the next retrain compares with the new one."]
         else:
-            state.judged, state.faults = inputs, outcome.get("faults", [])
+            state.judged, state.faults = question, outcome.get("faults", [])
             if outcome.get("passed"):
                 state.promote(outcome["candidate"])
                 outcome["promoted"] = True

@@ -3,18 +3,28 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from microseg.corpus import sources
 from microseg.corpus.readers import Format
 from microseg.errors import MicrosegError
 from microseg.evaluate.peers import PEERS
+from microseg.files.posts import files_in
 from microseg.models.distillation.vary import VarySettings
-from microseg.models.kinds import KINDS, kind_module
+from microseg.models.kinds import KINDS, Input, kind_named
 from microseg.models.neural.embeddings import Settings as EmbeddingSettings
 from microseg.pairs.clean import CleanSettings
 from microseg.pairs.search.queries import SearchSettings
 from microseg.pipeline.gate import Margins
+from microseg.runtime.loading import COMPILED_KIND
 from microseg.settings import StrictSettings
 
 DEFAULT = "default"
@@ -26,9 +36,10 @@ def _beside_recipe(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ".")) / path.expanduser()
 
 
-def _opened(paths: tuple[Path, ...]) -> tuple[Path, ...]:
-    """A folder stands for the files in it. An empty one stays, to be refused as no file."""
-    return tuple(file for path in paths for file in sorted(filter(Path.is_file, path.glob("[!._]*"))) or [path])
+def _opened(paths: tuple[Path, ...], info: ValidationInfo) -> tuple[Path, ...]:
+    """A folder stands for the files in it."""
+    (info.context or {}).setdefault("opened", []).extend(filter(Path.is_dir, paths))
+    return tuple(files_in(paths))
 
 
 File = Annotated[Path, AfterValidator(_beside_recipe)]
@@ -79,7 +90,7 @@ class Embeddings(StrictSettings):
     settings: EmbeddingSettings = EmbeddingSettings()
 
 
-class Part(StrictSettings):
+class ExtraCorpus(StrictSettings):
     """A corpus that a model learns from, beside the main one."""
 
     source: Name
@@ -120,8 +131,8 @@ class ModelSpec(StrictSettings):
     weight: Annotated[float, Field(ge=0, le=1000)] = 1.0  # of the main corpus; 0 leaves it out
     standard: str = ""
     sentences: Count | None = None
-    extra: tuple[Part, ...] = ()
-    floor: Annotated[int, Field(ge=0, le=1000)] = 0
+    extra: tuple[ExtraCorpus, ...] = ()
+    examples_per_pair: int = Field(0, ge=0, le=1000, alias="floor")
     distil: Distillation | None = None
     active: Active | None = None
     answers: bool = True
@@ -142,7 +153,24 @@ class ModelSpec(StrictSettings):
     @classmethod
     def _typed_settings(cls, settings: Any, info: ValidationInfo) -> Any:
         kind = info.data.get("kind")
-        return kind_module(kind).Settings.model_validate(settings) if kind else settings
+        return kind_named(kind).settings.model_validate(settings, context=info.context) if kind else settings
+
+    @model_validator(mode="after")
+    def _kind_can_do_it(self) -> Self:
+        kind = kind_named(self.kind)
+        asked: dict[str, tuple[Any, Input]] = {
+            "base": (self.base, "a base model"),
+            "distil": (self.distil, "a teacher's labels"),
+            "active": (self.active, "answers"),
+            "answers": (self.answers and "answers" in self.model_fields_set, "answers"),
+            "standard": (self.standard or any(extra.standard for extra in self.extra), "several word standards"),
+        }
+        for key, (value, needed) in asked.items():
+            if value and needed not in kind.takes and not self.artifact:
+                raise ValueError(f"a {self.kind} model cannot learn from {needed}; leave out `{key}`")
+        if kind.needs_spans and not self.spans:
+            raise ValueError(f"a {self.kind} model cannot cut without the protected spans; leave out `spans`")
+        return self
 
 
 class Evaluation(StrictSettings):
@@ -151,7 +179,7 @@ class Evaluation(StrictSettings):
 
 
 class Gate(StrictSettings):
-    model: Name | None = None  # unless named, the one called "fast", or else the first of that kind
+    model: Name | None = None  # unless named, see `gated_model`
     sets: tuple[Name, ...] = GATE_SETS
     margins: Margins = Margins()
     must_hold: Literal["all", "no-worse"] = "all"
@@ -184,12 +212,34 @@ class Recipe(StrictSettings):
     gate: Gate = Gate()
     cut: Cutting | None = None
     dask: Dask | None = None
+    _folders: list[Path] = PrivateAttr()
+
+    def model_post_init(self, context: Any) -> None:
+        self._folders = (context or {}).get("opened", [])
+
+    @property
+    def folders(self) -> list[Path]:
+        """The folders that it names in place of files."""
+        return self._folders
 
     def gated_model(self) -> str:
-        fast = [name for name, model in self.models.items() if model.kind == "fast"]
-        if name := self.gate.model or ("fast" if "fast" in fast else next(iter(fast), None)):
+        compiled = [name for name, model in self.models.items() if model.kind == COMPILED_KIND]
+        if name := self.gate.model or (COMPILED_KIND if COMPILED_KIND in compiled else next(iter(compiled), None)):
             return name
-        raise MicrosegError(f"the recipe {self.name} has no fast model to promote; add one, or name one as gate.model")
+        raise MicrosegError(
+            f"the recipe {self.name} has no {COMPILED_KIND} model to promote; add one, or name one as gate.model"
+        )
+
+    def learned_sources(self) -> set[str]:
+        """The segmented sources that some model learns from."""
+        extras = (extra.source for model in self.models.values() for extra in model.extra)
+        answering = (model.active.source for model in self.models.values() if model.active)
+        return {*self.corpus.sources, *extras, *answering}
+
+    def segmented_sources(self) -> set[str]:
+        """The sources that are learned from, scored, or gated by."""
+        scored = (name for model in self.models.values() for name in model.sets or ())
+        return {*self.learned_sources(), *self.evaluate.sets, *scored, *self.gate.sets}
 
     @field_validator("dictionaries")
     @classmethod
@@ -211,9 +261,9 @@ class Recipe(StrictSettings):
         for name, model in self.models.items():
             _require(f"models.{name}.dictionary", [model.dictionary], tuple(self.dictionaries))
             _require(f"models.{name}.sets", model.sets or (), scorable)
-            for part in model.extra:
-                _require(f"models.{name}.extra", [part.source], trainable)
-                _require(f"models.{name}.extra", [part.dictionary or DEFAULT], (*self.dictionaries, HOMOPHONES))
+            for extra in model.extra:
+                _require(f"models.{name}.extra", [extra.source], trainable)
+                _require(f"models.{name}.extra", [extra.dictionary or DEFAULT], (*self.dictionaries, HOMOPHONES))
             if model.base == "current":
                 raise ValueError(f'models.{name}.base: "current" would drift with each retrain; name a registry id')
             if model.base in self.models:
@@ -225,16 +275,29 @@ class Recipe(StrictSettings):
             if model.active:
                 _require(f"models.{name}.active.model", [model.active.model], earlier)
                 _require(f"models.{name}.active.source", [model.active.source], trainable)
+            self._check_helpers(name, model)
             earlier += (name,)
         _require("gate.model", [self.gate.model] if self.gate.model else [], earlier)
-        learned = {*self.corpus.sources, *(part.source for model in self.models.values() for part in model.extra)}
-        learned |= {model.active.source for model in self.models.values() if model.active}
-        allowed = (*GATE_SETS, *(name for name in self.sources if name not in learned))
+        allowed = (*GATE_SETS, *(name for name in self.sources if name not in self.learned_sources()))
         if refused := [name for name in self.gate.sets if name not in allowed]:
             raise ValueError(
                 f'gate.sets: "{refused[0]}" is unknown, trained on or kept for testing; use: {", ".join(allowed)}'
             )
         return self
+
+    def _check_helpers(self, name: str, model: ModelSpec) -> None:
+        """Whether the earlier models that choose and label text for this one can do so."""
+        choosers = {
+            "distil.chooser": model.distil.chooser if model.distil else None,
+            "active.model": model.active.model if model.active else None,
+        }
+        for key, chooser in choosers.items():
+            if chooser and not kind_named(kind := self.models[chooser].kind).gives_probabilities:
+                raise ValueError(f"models.{name}.{key}: a {kind} model cannot say how sure it is; name another")
+        if model.distil and model.distil.int8:
+            kind = self.models[model.distil.teacher].kind
+            if not kind_named(kind).quantise:
+                raise ValueError(f"models.{name}.distil.int8: a {kind} model cannot be quantised; leave it out")
 
 
 def _require(key: str, names: tuple[str, ...] | list[str], allowed: tuple[str, ...]) -> None:

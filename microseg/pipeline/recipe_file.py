@@ -11,36 +11,38 @@ from pydantic import ValidationError
 from microseg.errors import MicrosegError
 from microseg.files.decoding import read_text
 from microseg.pipeline.recipe import Recipe
-from microseg.pipeline.workspace import packaged
+from microseg.pipeline.workspace import packaged_recipes
 
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 
 DEFAULT_RECIPE = "starter"
 MAX_BYTES = 1 << 20
 
 
-def packaged_recipes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((packaged("flows") / "recipes").glob("*.toml"))}
-
-
-def read_recipe(name: str | None, root: Path, changes: Table | None = None) -> Recipe:
-    """Read a packaged recipe or a file under `root`. With no name: the workspace's recipe.toml, or else `starter`."""
+def find_recipe(name: str | None, root: Path) -> Path:
+    """A packaged recipe, or a file by its path from `root`. With no name: recipe.toml there, or else `starter`."""
     name = name or ("recipe.toml" if (root / "recipe.toml").is_file() else DEFAULT_RECIPE)
     path = packaged_recipes().get(name, root / name)
     if not path.is_file():
         raise MicrosegError(f'no recipe "{name}"; name a TOML file, or one of: {", ".join(packaged_recipes())}')
+    return path
+
+
+def read_recipe(path: Path, changes: TomlTable | None = None) -> Recipe:
+    """Read and validate a recipe, with `changes` set over its keys."""
     table = merge(_read(path), changes or {})
+    sources = list(table["sources"]) if isinstance(table.get("sources"), dict) else []
     try:
         if isinstance(table.get("models"), dict):
             table["models"] = _expand_models(table["models"])
-        return Recipe.model_validate({"name": path.stem, **table}, context={"folder": path.parent})
+        return Recipe.model_validate({"name": path.stem, **table}, context={"folder": path.parent, "sources": sources})
     except ValidationError as error:
         raise MicrosegError(f"{path}: {_explain(error)}") from None
     except ValueError as error:
         raise MicrosegError(f"{path}: {error}") from None
 
 
-def merge(base: Table, changes: Table) -> Table:
+def merge(base: TomlTable, changes: TomlTable) -> TomlTable:
     """Tables merge key by key. Anything else is replaced."""
     return base | {
         key: merge(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
@@ -48,7 +50,7 @@ def merge(base: Table, changes: Table) -> Table:
     }
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path) -> TomlTable:
     try:
         table = tomllib.loads(read_text(path, limit=MAX_BYTES))
     except tomllib.TOMLDecodeError as error:
@@ -60,9 +62,9 @@ def _read(path: Path) -> Table:
     return merge(_read(packaged_recipes()[parent]), table)
 
 
-def _expand_models(models: Table) -> Table:
-    written: Table = {}
-    expanded: Table = {}
+def _expand_models(models: TomlTable) -> TomlTable:
+    written: TomlTable = {}
+    expanded: TomlTable = {}
     for name, model in models.items():
         if model is False:  # drops a model of the recipe that this one extends
             continue
@@ -82,7 +84,7 @@ def _expand_models(models: Table) -> Table:
     return expanded
 
 
-def _nested(key: str, value: Any) -> Table:
+def _nested(key: str, value: Any) -> TomlTable:
     first, _, rest = key.partition(".")
     return {first: _nested(rest, value) if rest else value}
 

@@ -1,5 +1,6 @@
 """A run's record, in words for the terminal and the report, as JSON, and as tables for Prefect's UI."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,11 @@ def as_json(run: Run, storage: Path) -> dict[str, Any]:
 
 def notes(run: Run) -> list[str]:
     """What a reader of the scores must also know."""
-    lines = []
-    if run.unscored:
-        lines.append(f"Weibo was not scored ({', '.join(run.unscored)}): {next(iter(run.unscored.values()))}")
-    return lines + (gate_lines(run.gate) if run.gate else [])
+    return unscored_notes(run.unscored) + (gate_lines(run.gate) if run.gate else [])
+
+
+def unscored_notes(unscored: Mapping[str, str]) -> list[str]:
+    return [f"Weibo was not scored ({', '.join(unscored)}): {next(iter(unscored.values()))}"] if unscored else []
 
 
 def gate_lines(gate: dict[str, Any]) -> list[str]:

@@ -1,16 +1,20 @@
 """Where a run reads and writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
+from typing import Self
 
-from microseg.corpus.download import Fetcher
 from microseg.store.artifacts import Store
 
 
 def packaged(folder: str) -> Path:
     """`dictionaries` or `flows`, wherever they were installed."""
     return Path(str(resources.files(f"microseg.{folder}")))
+
+
+def packaged_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((packaged("flows") / "recipes").glob("*.toml"))}
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,24 @@ class Workspace:
         return Store(self.storage)
 
     @property
-    def fetcher(self) -> Fetcher:
-        return Fetcher(self.storage / "downloads", self.data, self.offline)
-
-    @property
     def answers(self) -> Path:
         return self.root / "annotations" / "answers.jsonl"
 
     @property
-    def must_hold(self) -> Path | None:
-        path = self.root / "dictionaries" / "must-hold.txt"
-        return path if path.is_file() else None
+    def data_sets(self) -> Path:
+        """The folder in which the pinned data sets are, or will be."""
+        return self.data or self.storage / "downloads"
+
+    def of_recipe(self, recipe: Path) -> Self:
+        """The workspace that a recipe belongs to, so that it gets the same dictionaries from any working folder.
+
+        That is its own folder if the user's files are there, or else the nearest workspace that it lies in. A packaged
+        recipe, or one in no workspace, takes the working folder's.
+        """
+        folder = recipe.parent.resolve()
+        if not folder.is_relative_to(packaged("flows").resolve()):
+            above = [each for each in folder.parents if each == self.root.resolve() or (each / "recipe.toml").is_file()]
+            for root in (folder, *above):
+                if (root / "dictionaries").is_dir() or (root / "annotations").is_dir():
+                    return self if root == self.root.resolve() else replace(self, root=root)
+        return self

@@ -17,11 +17,12 @@ class Card(NamedTuple):
     adapted: bool  # whether it learned from Weibo's dev-train
     settings: dict[str, Any]
     files: dict[str, str]
+    as_published: bool  # whether it learned from the dictionary lines that give away the Weibo test split
 
 
-def write_card(folder: Path, kind: str, adapted: bool, settings: dict[str, Any]) -> None:
+def write_card(folder: Path, kind: str, adapted: bool, settings: dict[str, Any], as_published: bool = False) -> None:
     files = {name: digest for name, digest in folder_hashes(folder).items() if name != CARD}
-    card = {"format": FORMAT, **Card(kind, adapted, settings, files)._asdict()}
+    card = {"format": FORMAT, **Card(kind, adapted, settings, files, as_published)._asdict()}
     (folder / CARD).write_text(json.dumps(card, ensure_ascii=False, indent=1) + "\n", "utf-8")
 
 
@@ -33,9 +34,10 @@ def read_card(folder: Path) -> Card:
         card = json.loads(path.read_bytes())
         if card["format"] > FORMAT:
             raise MicrosegError(f"{path}: a newer model (format {card['format']}) than this microseg reads; upgrade it")
-        if any(Path(name).anchor or ".." in Path(name).parts for name in card["files"]):
+        settings, files = dict(card["settings"]), dict(card["files"])
+        if any(Path(name).anchor or ".." in Path(name).parts for name in files):
             raise damaged(path)
-        return Card(str(card["kind"]), bool(card["adapted"]), dict(card["settings"]), dict(card["files"]))
+        return Card(str(card["kind"]), bool(card["adapted"]), settings, files, bool(card.get("as_published")))
     except (OSError, ValueError, KeyError, TypeError):
         raise damaged(path) from None
 

@@ -8,6 +8,7 @@ from typing import Self
 from microseg.runtime.card import damaged
 
 GLOSSARY = "glossary.json"
+FORMER_KEYS = {"unshown": "not_in_training"}  # as 0.1.0 stored them
 
 
 @dataclass(frozen=True)
@@ -17,14 +18,16 @@ class Glossary:
     listed: dict[str, list[str]] = field(default_factory=dict)  # the dictionary that the model was given
     priors: dict[str, dict[str, float]] = field(default_factory=dict)  # with pairs met in labelled text: log counts
     cues: dict[str, dict[str, float]] = field(default_factory=dict)  # for a formal form: "<left" or ">right" word
-    unshown: list[str] = field(default_factory=list)  # listed, but in no training sentence
+    not_in_training: list[str] = field(default_factory=list)  # listed, but in no training sentence
     silenced: list[str] = field(default_factory=list)  # blocked or removed: never flagged
+    lists: dict[str, list[str]] = field(default_factory=dict)  # the forms in each of the user's lists, by file name
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         try:
-            return cls(**json.loads((folder / GLOSSARY).read_bytes()))
-        except (OSError, ValueError, TypeError):
+            stored = json.loads((folder / GLOSSARY).read_bytes())
+            return cls(**{FORMER_KEYS.get(key, key): value for key, value in stored.items()})
+        except (OSError, ValueError, TypeError, AttributeError):
             raise damaged(folder / GLOSSARY) from None
 
     def save(self, folder: Path) -> None:
@@ -32,7 +35,7 @@ class Glossary:
 
     def seen(self) -> set[str]:
         """The informal forms that training showed."""
-        return set(self.priors) - set(self.unshown)
+        return set(self.priors) - set(self.not_in_training)
 
     def formal(self, informal: str, left: str, right: str) -> str | None:
         """The likeliest formal form between two words, by naive Bayes."""

@@ -10,6 +10,10 @@ from microseg.errors import MicrosegError
 T = TypeVar("T")
 
 
+class DamagedRecordError(MicrosegError):
+    """A record cannot be parsed."""
+
+
 def read_record(path: Path, version: int, parse: Callable[..., T]) -> T:
     """Pass the record's fields to `parse` by keyword."""
     try:
@@ -18,4 +22,4 @@ def read_record(path: Path, version: int, parse: Callable[..., T]) -> T:
             raise MicrosegError(f"{path}: written by a newer microseg (format {found}); upgrade microseg")
         return parse(**fields)
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise MicrosegError(f"{path}: this record is damaged; restore it or delete it") from None
+        raise DamagedRecordError(f"{path}: this record is damaged; restore it or delete it") from None

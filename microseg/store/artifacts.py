@@ -7,34 +7,22 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from filelock import FileLock
 
 from microseg.errors import MicrosegError
 from microseg.runtime.checksums import MANIFEST, folder_hashes
-from microseg.store.keys import code_hashes, content_hash, digest, leaves
+from microseg.store.locks import waiting_for
+from microseg.store.manifests import FORMAT, clear_away, is_whole, read_manifest
+from microseg.store.records import now
+from microseg.store.stamps import stamps, with_contents
+from microseg.store.steps import Step, digest
 
-FORMAT = 1
 FULL_BYTES = 1 << 20
-
-
-@dataclass(frozen=True)
-class Step:
-    """One call of a stage: `stage(out, **arguments)` writes the artifact's files into the empty folder `out`.
-
-    Every Path among the arguments, at any depth, is an input and is hashed by content. The rest are settings.
-    """
-
-    name: str
-    stage: Callable[..., None]
-    arguments: dict[str, Any]
-    modules: tuple[str, ...] = field(default=())  # what the stage imports by name at run time
+ATTEMPTS = 3  # at a step whose inputs are saved while it runs
 
 
 @dataclass(frozen=True)
@@ -45,30 +33,6 @@ class Built:
     path: Path
 
 
-def checkpoint_folder(out: Path) -> Path:
-    """A folder that outlives a killed stage, so that the same step can resume. It goes when the step ends."""
-    folder = out.with_name(f"{out.name}.checkpoint")
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
-def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """None where the folder is no readable artifact."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_text("utf-8"))
-        version = int(manifest["format"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-    if version > FORMAT:
-        raise MicrosegError(f"{folder}: written by a newer microseg (format {version}); upgrade microseg")
-    return dict(manifest)
-
-
-def is_whole(folder: Path) -> bool:
-    manifest = read_manifest(folder)
-    return manifest is not None and manifest.get("files") == folder_hashes(folder)
-
-
 @dataclass(frozen=True)
 class Store:
     root: Path
@@ -77,36 +41,48 @@ class Store:
     def artifacts(self) -> Path:
         return self.root / "artifacts"
 
-    def folder(self, step: Step) -> Path:
-        """Where the step's artifact is, or would be, given its inputs as they are now."""
-        return self.artifacts / _folder_name(step, _describe(step))
+    def folder(self, step: Step, description: dict[str, Any]) -> Path:
+        """Where a step's artifact is, or would be. Only its family counts, so equal steps of two recipes share one."""
+        return self.artifacts / f"{step.family}-{digest(description)[:16]}"
 
     def lock(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / "locks" / name)
 
     def build(self, step: Step) -> Built:
-        """Return the step's artifact, computing it only if no whole one exists."""
-        started = time.monotonic()
-        while True:
-            description = _describe(step)
-            folder = self.artifacts / _folder_name(step, description)
-            with self.lock(folder.name):
-                cached = is_whole(folder)
-                if cached or self._compute(step, description, folder):
-                    return Built(step.name, cached, round(time.monotonic() - started, 3), folder)
+        """Return the step's artifact, computing it only if no whole one exists.
 
-    def _compute(self, step: Step, description: dict[str, Any], folder: Path) -> bool:
-        """False where an input was saved meanwhile: the result then belongs to no key."""
-        work = self.root / "work" / folder.name
+        A result is thrown away if an input was written to meanwhile, since it then belongs to no key.
+        """
+        started = time.monotonic()
+        for _ in range(ATTEMPTS):
+            before = stamps(with_contents(step.inputs.values()))
+            description = step.describe()
+            folder = self.folder(step, description)
+            with waiting_for(self.lock(folder.name), f"another run that is building {step.name}"):
+                if not (cached := is_whole(folder)):
+                    work = self.root / "work" / folder.name
+                    try:
+                        self._compute(step, description, work)
+                    except Exception:  # as a half-saved input may well cause
+                        if stamps(map(Path, before)) == before:
+                            raise
+                    if changed := [path for path, stamp in stamps(map(Path, before)).items() if stamp != before[path]]:
+                        shutil.rmtree(work, ignore_errors=True)
+                        continue
+                    self._put_in_place(work, folder)
+                return Built(step.name, cached, round(time.monotonic() - started, 3), folder)
+        raise MicrosegError(f"{changed[0]}: it keeps changing while {step.name} reads it; run again once it is saved")
+
+    def _compute(self, step: Step, description: dict[str, Any], work: Path) -> None:
         out = work / "out"
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir(parents=True)
         started = time.monotonic()
         try:
             step.stage(out, **step.arguments)
-            if unchanged := bool(_describe(step)["inputs"] == description["inputs"]):
-                _write_manifest(out, step, description, time.monotonic() - started)
+            step.describe()  # which refuses code that was edited before the stage imported it
+            _write_manifest(out, step, description, time.monotonic() - started)
         except MicrosegError:
             shutil.rmtree(work)
             raise
@@ -118,46 +94,30 @@ class Store:
                     f"{self.root}: the disk filled up during {step.name}; free some space, as with `microseg prune`,"
                     " and run again"
                 ) from None
+            if isinstance(error, MemoryError):
+                raise MicrosegError(f"memory ran out during {step.name}; allow more, and run again") from None
             raise
-        if unchanged:
-            self.artifacts.mkdir(exist_ok=True)
-            shutil.rmtree(folder, ignore_errors=True)
-            out.rename(folder)
+
+    def _put_in_place(self, work: Path, folder: Path) -> None:
+        self.artifacts.mkdir(exist_ok=True)
+        if folder.exists():
+            manifest = read_manifest(folder) or read_manifest(work / "out")
+            clear_away(folder, manifest["files"] if manifest else {}, self.root)
+        (work / "out").rename(folder)
         shutil.rmtree(work)
-        return unchanged
 
 
-def _describe(step: Step) -> dict[str, Any]:
-    arguments = dict(leaves(step.arguments))
-    return {
-        "function": f"{step.stage.__module__}.{step.stage.__qualname__}",
-        "inputs": {name: content_hash(value) for name, value in arguments.items() if isinstance(value, Path)},
-        "settings": {name: value for name, value in arguments.items() if not isinstance(value, Path)},
-        "code": code_hashes(step.stage.__module__, *step.modules),
-    }
-
-
-def _folder_name(step: Step, description: dict[str, Any]) -> str:
-    """Only the first word of a step's name counts, so that equal steps of different recipes share one artifact."""
-    return f"{step.name.partition('-')[0]}-{digest(description)[:16]}"
+def provenance(step: Step, description: dict[str, Any]) -> dict[str, Any]:
+    """The part of a manifest that is known before its step runs."""
+    paths = {name: os.fspath(path.resolve()) for name, path in step.inputs.items()}
+    about = {"format": FORMAT, "stage": step.name, "key": digest(description), "created": now()}
+    return {**about, **description, "paths": paths}
 
 
 def _write_manifest(out: Path, step: Step, description: dict[str, Any], seconds: float) -> None:
+    from pyarrow.parquet import ParquetFile  # a retrain that finds nothing changed need not wait for it
+
     files = folder_hashes(out)
-    paths = {name: value.resolve() for name, value in leaves(step.arguments) if isinstance(value, Path)}
-    manifest = {
-        "format": FORMAT,
-        "stage": step.name,
-        "key": digest(description),
-        "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "seconds": round(seconds, 3),
-        **description,
-        "paths": {name: os.fspath(path) for name, path in paths.items()},
-        "files": files,
-        "rows": {name: _rows(out / name) for name in files if name.endswith(".parquet")},
-    }
+    rows = {name: ParquetFile(out / name).metadata.num_rows for name in files if name.endswith(".parquet")}
+    manifest = {**provenance(step, description), "seconds": round(seconds, 3), "files": files, "rows": rows}
     (out / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False, indent=1), "utf-8")
-
-
-def _rows(path: Path) -> int:
-    return int(pl.scan_parquet(path, glob=False).select(pl.len()).collect().item())

@@ -9,8 +9,9 @@ from typing import Any
 import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.store.artifacts import Store, read_manifest
-from microseg.store.keys import content_hash
+from microseg.store.artifacts import Store
+from microseg.store.manifests import read_manifest
+from microseg.store.steps import content_hash
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,10 @@ def changes(old: Artifact, new: Artifact) -> Iterator[str]:
         yield f"{new.stage}: the setting {name} went from {before.get(name)!r} to {after.get(name)!r}"
     if modules := _differing(old.manifest["code"], new.manifest["code"]):
         yield f"{new.stage}: the code of {', '.join(modules)} changed"
+    before, after = old.manifest.get("libraries", {}), new.manifest.get("libraries", {})
+    for name in _differing(before, after):
+        if name in before and name in after:
+            yield f"{new.stage}: {name} went from version {before[name]} to {after[name]}"
     yield from _input_changes(old, new)
 
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 from filelock import Timeout
 
 from microseg.errors import MicrosegError
-from microseg.runtime.checksums import MANIFEST
 from microseg.runtime.registry import read_state
 from microseg.store import registry
 from microseg.store.artifacts import Store
 from microseg.store.lineage import is_key, open_artifacts, size_of
+from microseg.store.locks import waiting_for
+from microseg.store.manifests import read_manifest, users_files
 from microseg.store.runs import RECORD, REPORT, Run, read_runs, run_folder
 
 PRUNING = "prune"
@@ -30,9 +31,9 @@ class Unneeded(NamedTuple):
 
 @contextmanager
 def in_use(store: Store) -> Iterator[None]:
-    """Held by a run. It reads cached artifacts without their locks, and has no record until it ends."""
+    """Held by a run. It reads cached artifacts without their locks, and before its record names them."""
     lock = store.lock(f"{RUNNING}{uuid.uuid4().hex}")
-    with store.lock(PRUNING):
+    with waiting_for(store.lock(PRUNING), "`microseg prune` to end"):
         lock.acquire()
     try:
         yield
@@ -45,22 +46,22 @@ def in_use(store: Store) -> Iterator[None]:
 def unneeded(store: Store, *, keep: int, unfinished: bool = False) -> list[Unneeded]:
     """What the latest `keep` runs of each recipe and command, and the promoted model, were not made from.
 
-    A killed run leaves checkpoints, and artifacts that no record names. It resumes from them, so they go only
+    A killed run leaves checkpoints, and may leave artifacts that no record names. It resumes from them, so they go only
     with `unfinished`.
     """
     runs = read_runs(store.root)
     kept = _kept_runs(runs, keep)
     current = read_state(store.root).current
-    roots = _artifacts_of(kept) | {entry.artifact for entry in registry.entries(store.root) if entry.id == current}
+    roots = _artifacts_of(kept) | {each.artifact for each in registry.registrations(store.root) if each.id == current}
     folders = _keyed_folders(store.artifacts)
     if not unfinished:
         roots |= {folder.name for folder in folders} - _artifacts_of(runs)
     needed = _with_ancestors(store, roots)
     found = []
     for folder in folders:
-        artifact = next(open_artifacts([folder]), None)
-        if folder.name not in needed and not (artifact and _has_other_files(folder, artifact.manifest["files"])):
-            found.append(Unneeded(folder, size_of(folder), artifact.stage if artifact else "damaged artifact"))
+        manifest = read_manifest(folder) or {"stage": "damaged artifact", "files": {}}
+        if folder.name not in needed and not users_files(folder, manifest["files"]):
+            found.append(Unneeded(folder, size_of(folder), manifest["stage"]))
     for folder in _keyed_folders(store.root / "work"):
         if unfinished or not any(folder.glob("*.checkpoint/*")):
             found.append(Unneeded(folder, size_of(folder), "unfinished stage"))
@@ -132,9 +133,3 @@ def _with_ancestors(store: Store, names: set[str]) -> set[str]:
 
 def _keyed_folders(parent: Path) -> list[Path]:
     return sorted(path for path in parent.glob("*") if is_key(path.name) and path.is_dir() and not path.is_symlink())
-
-
-def _has_other_files(folder: Path, files: dict[str, str]) -> bool:
-    """Such as a review sheet that somebody saved a copy of."""
-    present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-    return bool(present - {MANIFEST, *files})

@@ -12,10 +12,11 @@ from microseg.runtime.card import CARD, verify
 from microseg.runtime.checksums import file_hash
 from microseg.runtime.records import read_record
 from microseg.runtime.registry import ENTRY, FORMAT, STATE, State, read_state, registered_folder
-from microseg.store.records import now, write_record
+from microseg.store.manifests import clear_away
+from microseg.store.records import now, sound_records, write_record
 
 
-class Entry(NamedTuple):
+class Registration(NamedTuple):
     id: str
     kind: str
     adapted: bool
@@ -25,27 +26,30 @@ class Entry(NamedTuple):
     artifact: str  # the name of the folder that it was copied from
 
 
-def entries(storage: Path) -> list[Entry]:
+def registrations(storage: Path) -> list[Registration]:
     """The registered models, oldest first."""
-    found = (read_record(path, FORMAT, Entry) for path in (storage / "models").glob(f"[!.]*/{ENTRY}"))
-    return sorted(found, key=lambda entry: entry.registered)
+    found = sound_records((storage / "models").glob(f"[!.]*/{ENTRY}"), FORMAT, Registration)
+    return sorted(found, key=lambda registration: registration.registered)
 
 
 def register(storage: Path, name: str, model: Path, *, recipe: str, run: str) -> str:
     """Copy a model in and return its id. The same model under the same name always has the same id."""
     card = verify(model)
-    entry = Entry(f"{name}-{file_hash(model / CARD)[:8]}", card.kind, card.adapted, now(), recipe, run, model.name)
-    folder, partial = storage / "models" / entry.id, storage / "models" / ".partial"
+    registration = Registration(
+        f"{name}-{file_hash(model / CARD)[:8]}", card.kind, card.adapted, now(), recipe, run, model.name
+    )
+    folder, partial = storage / "models" / registration.id, storage / "models" / ".partial"
     with _locked(storage):
         if not _is_sound(folder):
             shutil.rmtree(partial, ignore_errors=True)
             for file in (*card.files, CARD):
                 (partial / file).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(model / file, partial / file)
-            write_record(partial / ENTRY, FORMAT, entry._asdict())
-            shutil.rmtree(folder, ignore_errors=True)
+            write_record(partial / ENTRY, FORMAT, registration._asdict())
+            (folder / ENTRY).unlink(missing_ok=True)
+            clear_away(folder, card.files | {CARD: file_hash(model / CARD)}, storage)
             partial.rename(folder)
-    return entry.id
+    return registration.id
 
 
 @contextmanager
@@ -59,11 +63,10 @@ def changing(storage: Path) -> Iterator[State]:
 
 def promote(storage: Path, model: str) -> None:
     """Make a registered model the current one, with no gate."""
-    if (folder := registered_folder(storage, model)) is None:
-        raise MicrosegError(f'no model "{model}" in {storage}; `microseg models list` shows the ids')
-    verify(folder)
+    verify(_require_folder(storage, model))
     with changing(storage) as state:
         state.promote(model)
+        state.faults = []  # the user's choice now holds, whatever the gate last said
 
 
 def rollback(storage: Path) -> str:
@@ -75,21 +78,35 @@ def rollback(storage: Path) -> str:
         state.history = [model for model in state.history[:-1] if registered_folder(storage, model)]
         if state.current is None:
             raise refusal
+        try:
+            verify(_require_folder(storage, state.current))
+        except MicrosegError as error:
+            raise MicrosegError(f"{error}. Nothing changed; choose another with `microseg models promote`") from None
+        state.faults = []
         return state.current
+
+
+def _require_folder(storage: Path, model: str) -> Path:
+    if (folder := registered_folder(storage, model)) is None:
+        raise MicrosegError(f'no model "{model}" in {storage}; `microseg models list` shows the ids')
+    return folder
 
 
 def _is_sound(folder: Path) -> bool:
     try:
         verify(folder)
-    except MicrosegError:
+        read_record(folder / ENTRY, FORMAT, Registration)
+    except (MicrosegError, FileNotFoundError):
         return False
-    return (folder / ENTRY).is_file()
+    return True
 
 
 @contextmanager
 def _locked(storage: Path) -> Iterator[None]:
     from filelock import FileLock  # it imports asyncio, which a reader need not wait for
 
+    from microseg.store.locks import waiting_for
+
     (storage / "locks").mkdir(parents=True, exist_ok=True)
-    with FileLock(storage / "locks" / "registry"):
+    with waiting_for(FileLock(storage / "locks" / "registry"), "another change to the registry"):
         yield

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from microseg.runtime.records import read_record
-from microseg.store.records import now, write_record
+from microseg.store.records import now, sound_records, write_record
 
 FORMAT = 1
 RECORD = "run.json"
 REPORT = "report.html"
+UNFINISHED = "it is still running, or was killed"
 
 
 class Stage(NamedTuple):
@@ -51,8 +51,8 @@ def write_run(storage: Path, run: Run) -> None:
 
 
 def read_runs(storage: Path) -> list[Run]:
-    """Every run that ended, well or with an error, oldest first."""
-    return [read_record(path, FORMAT, _parse) for path in sorted((storage / "runs").glob(f"*/{RECORD}"))]
+    """Oldest first. One that is under way, or was killed, has the error UNFINISHED."""
+    return sound_records(sorted((storage / "runs").glob(f"*/{RECORD}")), FORMAT, _parse)
 
 
 def _parse(stages: list[dict[str, Any]], **fields: Any) -> Run:

@@ -35,35 +35,37 @@ TEXT = corpus("我 喜欢 苹果", "他 是 永远 的 神 啊", "永远 的", "
 
 
 def test_a_formal_form_of_several_words_is_replaced_within_one_sentence():
-    assert lines(examples(TEXT, pairs(("yyds", "永远的神", False)), floor=1, seed=0)) == ["他 是 yyds|永远的神 啊"]
+    assert lines(examples(TEXT, pairs(("yyds", "永远的神", False)), per_pair=1, seed=0)) == ["他 是 yyds|永远的神 啊"]
 
 
-def test_every_pair_reaches_the_floor_even_if_its_formal_form_is_absent():
+def test_every_pair_gets_its_examples_even_if_its_formal_form_is_absent():
     wanted = pairs(("稀饭", "喜欢", False), ("蕉蕉", "香蕉", False), ("zzz", "不在词典里的说法", False))
-    table = examples(TEXT, wanted, floor=5, seed=0)
+    table = examples(TEXT, wanted, per_pair=5, seed=0)
     shown = table.explode("words", "formal").drop_nulls("formal").group_by("words", "formal").len()
     assert table.schema == CORPUS
     assert sorted(shown.rows()) == sorted((informal, formal, 5) for informal, formal, _ in wanted.rows())
-    assert_frame_equal(examples(TEXT, wanted, floor=5, seed=0), table)
+    assert_frame_equal(examples(TEXT, wanted, per_pair=5, seed=0), table)
 
 
 def test_an_absent_noun_stands_where_a_noun_does():
-    table = examples(corpus("我 吃 苹果 了"), pairs(("蕉蕉", "香蕉", False)), floor=4, seed=0)
+    table = examples(corpus("我 吃 苹果 了"), pairs(("蕉蕉", "香蕉", False)), per_pair=4, seed=0)
     assert lines(table) == ["我 吃 蕉蕉|香蕉 了"] * 4
 
 
 def test_a_form_that_is_an_ordinary_word_too_gets_both_uses():
-    table = examples(TEXT, pairs(("稀饭", "喜欢", True)), floor=1, seed=0)
+    table = examples(TEXT, pairs(("稀饭", "喜欢", True)), per_pair=1, seed=0)
     assert lines(table) == ["我 稀饭|喜欢 苹果", "早上 喝 稀饭"]
 
 
 def test_context_is_seven_words_on_each_side_and_keeps_its_labels():
-    table = examples(corpus("一 " * 9 + "喜欢 神马|什么" + " 二" * 9), pairs(("稀饭", "喜欢", False)), floor=1, seed=0)
+    table = examples(
+        corpus("一 " * 9 + "喜欢 神马|什么" + " 二" * 9), pairs(("稀饭", "喜欢", False)), per_pair=1, seed=0
+    )
     assert lines(table) == ["一 " * 7 + "稀饭|喜欢 神马|什么" + " 二" * 6]
 
 
 def test_no_pairs_give_no_examples():
-    assert examples(TEXT, pairs(), floor=3, seed=0).is_empty()
+    assert examples(TEXT, pairs(), per_pair=3, seed=0).is_empty()
 
 
 def test_earlier_corpora_are_preferred_for_context(tmp_path):
@@ -71,7 +73,7 @@ def test_earlier_corpora_are_preferred_for_context(tmp_path):
     corpus(*["人民 喜欢 和平"] * 30).write_parquet(tmp_path / "b.parquet")
     pairs(("稀饭", "喜欢", False)).write_parquet(tmp_path / "pairs.parquet")
     corpora = [tmp_path / "a.parquet", tmp_path / "b.parquet"]
-    build_examples(tmp_path, corpora=corpora, pairs=tmp_path / "pairs.parquet", floor=2, seed=0)
+    build_examples(tmp_path, corpora=corpora, pairs=tmp_path / "pairs.parquet", per_pair=2, seed=0)
     assert pl.read_parquet(tmp_path / "corpus.parquet")["text"].to_list() == ["我稀饭你", "人民稀饭和平"]
 
 

@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 from microseg.corpus import load as loading
-from microseg.corpus.download import Fetcher
 from microseg.corpus.load import load, read_source
 from microseg.corpus.people_daily import convert, read_people_daily
 from microseg.corpus.published import excerpt
@@ -89,6 +88,6 @@ def test_an_excerpt_counts_lines_from_one(tmp_path):
     [(["gcdt", "gcdt-test"], 1919), (["ud-gsdsimp", "ud-gsdsimp-test", "ud-cfl"], 1451), (["ud-hk"], 1004)],
 )
 def test_the_parts_of_a_public_corpus_are_apart_and_add_up(data, tmp_path, names, size):
-    files = [file for name in names for file in source_files(name, Fetcher(tmp_path, data))]
+    files = [file for name in names for file in source_files(name, data)]
     assert len(set(files)) == len(files)
     assert sum(len(list(read_source(names[0], file, None, None))) for file in files) == size

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from evaluate.toy_run import HOSTILE, SECRET, ToyRun
@@ -49,7 +50,9 @@ def test_a_full_run_has_every_section_and_its_plots(page):
 
 def test_nothing_is_fetched(page):
     assert not page.css("[src], link, img, image, iframe")
-    assert all(link.attributes["href"].startswith("#") for link in page.css("[href]"))
+    assert all(
+        link.attributes.get("href", link.attributes.get("xlink:href")).startswith("#") for link in page.css("[href]")
+    )
     assert "url(" not in page.css_first("style").text()
 
 
@@ -85,6 +88,20 @@ def test_any_part_of_a_run_has_a_report(run, tmp_path, stage, expected):
     artifacts = [step.path for step in run.built if step.name.startswith(stage)]
     write_report(tmp_path / "report.html", title="part", artifacts=artifacts, notes=[])
     assert sections(LexborHTMLParser((tmp_path / "report.html").read_text("utf-8"))) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
+def test_a_report_is_drawn_under_a_limit_on_address_space(run, tmp_path):
+    script = (
+        "import resource, sys; resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))\n"
+        "from pathlib import Path; from microseg.evaluate.report.html import write_report\n"
+        "write_report(Path(sys.argv[1]), title='', artifacts=list(map(Path, sys.argv[2:])), notes=[])"
+    )
+    few_threads = os.environ | {"POLARS_MAX_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "report.html", *run.artifacts], env=few_threads, check=True
+    )
+    assert "<svg" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_model_scored_on_no_set_has_a_report(tmp_path):

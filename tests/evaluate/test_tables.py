@@ -4,7 +4,7 @@ import re
 import polars as pl
 
 from microseg.evaluate.report.tables import METRICS, markdown_tables
-from microseg.evaluate.results import SCORES
+from microseg.evaluate.results import SCORES, with_as_published
 
 FAMILIARITY = [
     f"{group}_{name}" for group in ("seen", "unseen") for name in ("words", "cut_recall", "detection_recall")
@@ -13,6 +13,7 @@ FAMILIARITY = [
 
 def row(model, f, set="weibo-test", kind="joint", table="", adapted=False, seed=0, **swept):
     about = {"set": set, "model": model, "seed": seed, "kind": kind, "table": table, "adapted": adapted}
+    about["as_published"] = swept.pop("as_published", False)
     return about | {"swept": json.dumps(swept)} | dict.fromkeys([*METRICS, *FAMILIARITY], 0.0) | {"f": float(f)}
 
 
@@ -30,19 +31,24 @@ def test_the_main_table_has_mean_spread_labels_and_the_published_figures():
         row("jieba", 80, kind="peer"),
         *(row("joint", f, table="main", seed=f) for f in (86, 88, 90)),
         row("joint", 50, set="validation", table="main"),
-        row("joint-published", 91, table="main"),
-        row("fast", 92, kind="fast", adapted=True),
+        row("leaked", 91, table="main", as_published=True),
+        row("fast", 92, kind="fast", adapted=True) | {"detection_recall": 50.0},
         row("joint-rho", 1, table="rho", rho=0.1),
     )["main"]
     assert columns(main, "Model", "Labels", "Seeds", "F", "Detect R") == [
-        ("fast", "adapted", "1", "92.00", "0.00"),
-        ("joint", "no Weibo labels", "3", "88.00 ± 2.00", "0.00 ± 0.00"),
-        ("joint-published (as published †)", "no Weibo labels", "1", "91.00", "0.00"),
+        ("fast", "adapted", "1", "92.00", "50.00"),
+        ("joint", "no Weibo labels", "3", "88.00 ± 2.00", "–"),
+        ("leaked (as published †)", "no Weibo labels", "1", "91.00", "–"),
         ("jieba", "no Weibo labels", "1", "80.00", "–"),
         ("published: joint", "their own data", "–", "86.8", "56.4"),
     ]
     assert "On weibo-test." in main
     assert "contain test words" in main
+
+
+def test_scores_stored_by_the_first_release_keep_their_dagger():
+    stored = pl.DataFrame([row("joint-published", 91), row("joint", 90)]).drop("as_published")
+    assert with_as_published(stored)["as_published"].to_list() == [True, False]
 
 
 def test_published_figures_stand_only_beside_weibo():

@@ -9,11 +9,12 @@ import polars as pl
 from microseg.corpus.load import load
 from microseg.corpus.schema import corpus_table
 from microseg.corpus.substitute import build_corpus
-from microseg.evaluate.stage import Entry, _evaluate
+from microseg.evaluate.stage import ScoreLabel, _evaluate
 from microseg.models.losses import write_losses
 from microseg.pairs.schema import PAIRS
-from microseg.store.artifacts import Built, Step, Store
+from microseg.store.artifacts import Built, Store
 from microseg.store.runs import Run, Stage, write_run
+from microseg.store.steps import Step
 
 HOSTILE = "</script><img/src=x>[/bold]"
 LINES = ["我 没有 说 什么", "这 是 神马|什么 呀", f"{HOSTILE} 木有|没有 🍉 了"] * 4
@@ -51,8 +52,8 @@ def train(out, *, corpus, rate, seed):
     write_losses(out, [rate + 1 / step for step in range(1, 300)])
 
 
-def evaluate(out, *, model, entry, kind, adapted, rate, sets):
-    rng, tables = random.Random(entry.seed), (pl.read_parquet(path) for path in sets.values())
+def evaluate(out, *, model, label, kind, adapted, rate, sets):
+    rng, tables = random.Random(label.seed), (pl.read_parquet(path) for path in sets.values())
 
     def segment(_):
         gold = [list(zip(*row, strict=True)) for row in next(tables).select("words", "formal").rows()]
@@ -60,7 +61,7 @@ def evaluate(out, *, model, entry, kind, adapted, rate, sets):
         flags = kind not in ("peer", "baseline", "crf")
         return corpus_table([[(text, formal if flags else None) for text, formal in each] for each in predicted], kind)
 
-    _evaluate(out, segment, entry, kind, adapted, sets, ["神马"] if kind != "peer" else [])
+    _evaluate(out, segment, label, kind, adapted, sets, ["神马"] if kind != "peer" else [])
 
 
 @dataclass
@@ -96,11 +97,11 @@ class ToyRun:
         arguments = {"sources": [self.source("news")], "pairs": dictionary / "pairs.parquet", "rho": rho, "seed": 0}
         return self.stage("corpus", build_corpus, **arguments)
 
-    def model(self, name, rate, sets, *, kind="joint", seed=0, adapted=False, corpus=None, **entry):
+    def model(self, name, rate, sets, *, kind="joint", seed=0, adapted=False, corpus=None, **label):
         """Returns the evaluation's folder."""
         run = f"{name}-seed{seed}"
         model = None if kind == "peer" else self.stage(f"train-{run}", train, corpus=corpus, rate=rate, seed=seed)
-        about = {"entry": Entry(model=name, seed=seed, **entry), "kind": kind, "adapted": adapted}
+        about = {"label": ScoreLabel(model=name, seed=seed, **label), "kind": kind, "adapted": adapted}
         return self.stage(f"evaluate-{run}", evaluate, model=model, rate=rate, sets=sets, **about)
 
     def record(self, recipe="toy", error=None):

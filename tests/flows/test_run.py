@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from workspaces import call, fill, finish, kill, start, tables, until
 
-from microseg.store.artifacts import is_whole
+from microseg.store.manifests import is_whole
 
 
 def test_json_is_one_object_that_names_every_artifact(first_run):

@@ -212,7 +212,7 @@ def test_the_schedule_learns_a_new_pair_by_itself(served):
     again = json.loads(call(served.root, "microseg", "retrain", "smoke", "--json")[0])
     assert again["promoted"] is False
     assert {stage["name"] for stage in again["stages"] if not stage["cached"]} <= {"report"}
-    kinds = {entry.kind for entry in registry.entries(storage)}
+    kinds = {entry.kind for entry in registry.registrations(storage)}
     assert kinds == {"baseline", "joint", "fcrf", "crf", "fast"}
 
     slang.write_text("informal\tformal\n咕叽咕\n", "utf-8")

@@ -4,8 +4,8 @@ import pytest
 import torch
 from models import tiny
 
-from microseg.models.neural.fcrf import Factorial, Settings, log_partition
-from microseg.models.neural.network import examples
+from microseg.models.neural.fcrf import Factorial, log_partition
+from microseg.models.neural.network import NeuralSettings, examples
 from microseg.models.neural.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(list("我木有吃饭好神马了"), [])
@@ -34,7 +34,7 @@ def factor_sum(model, emitted, tags, flags):
 @pytest.mark.parametrize("seed", range(3))
 def test_partition_loss_and_decoding_equal_enumeration(seed):
     torch.manual_seed(seed)
-    model = Factorial(VOCABULARY, Settings()).double().eval().requires_grad_(False)
+    model = Factorial(VOCABULARY, NeuralSettings()).double().eval().requires_grad_(False)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
     texts, gold = examples(tiny.table(LINES), VOCABULARY, torch.device("cpu"))

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -62,3 +66,9 @@ def test_a_loss_that_is_not_finite_stops_training(tmp_path):
     optimiser = torch.optim.SGD(module.parameters())
     with pytest.raises(MicrosegError, match="lower the learning rate"):
         loop.optimise(module, optimiser, [0], lambda _: module.bias.sum() / 0, tmp_path / "out", label="test", clip=1)
+
+
+def test_torchs_idle_threads_sleep():
+    script = "import os, microseg.models.neural.loop; print(os.environ['OMP_WAIT_POLICY'])"
+    unset = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=unset, text=True) == "passive\n"

@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 
 from microseg.errors import MicrosegError
 from microseg.models.inputs import Weighted
-from microseg.models.kinds import kind_module
+from microseg.models.kinds import kind_named
 from microseg.models.neural import embeddings, loop
 from microseg.models.neural.clauses import split_clauses
 
@@ -17,9 +17,9 @@ KINDS = ["baseline", "joint", "fcrf"]
 
 def fit(out, data, **settings):
     out.mkdir(exist_ok=True)
-    module = kind_module(data.kind)
-    module.fit(out, data, module.Settings(**settings))
-    return module.load(out)
+    kind = kind_named(data.kind)
+    kind.fit(out, data, kind.settings(**settings))
+    return kind.load(out)
 
 
 @pytest.fixture(scope="module")

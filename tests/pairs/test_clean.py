@@ -1,4 +1,3 @@
-import csv
 from itertools import count
 
 import polars as pl
@@ -76,18 +75,19 @@ def test_a_mined_pair_does_not_rewrite_a_trusted_one(run):
     assert kept(run({"a.tsv": "咕噜\t噗噜\n"}, mined=[("噗噜", "扑路", 0.9)])) == [("咕噜", "噗噜"), ("噗噜", "扑路")]
 
 
+def review(out):
+    return pl.read_parquet(out / "review.parquet")
+
+
 def test_a_filled_in_review_file_settles_doubtful_pairs(run):
     mined = [("007", "加班", 0.65), ("+u", "加油", 0.6), ("摸鱼", "偷懒", 0.55), ("桌子", "跑步", 0.41)]
     first = run(mined=mined)
-    review = (first / "review.csv").read_text("utf-8-sig")
     assert kept(first) == []
-    assert [row["formal"] for row in csv.DictReader(review.splitlines())] == ["加班", "加油", "偷懒"]
-    decided = review.replace('"加班",""', '"加班",Accept').replace('"加油",""', '"加油",拒绝')
-    second = run({"decisions.csv": decided}, mined=mined)
+    assert review(first)["formal"].to_list() == ["加班", "加油", "偷懒"]
+    decided = review(first).with_columns(decision=pl.Series(["Accept", "拒绝", ""]))
+    second = run({"decisions.csv": decided.write_csv()}, mined=mined)
     assert kept(second) == [("007", "加班")]
-    assert [row["formal"] for row in csv.DictReader((second / "review.csv").read_text("utf-8-sig").splitlines())] == [
-        "偷懒"
-    ]
+    assert review(second)["formal"].to_list() == ["偷懒"]
 
 
 def test_an_untrusted_list_loses_its_mass_produced_pairs(run):
@@ -100,7 +100,7 @@ def test_an_untrusted_list_loses_its_mass_produced_pairs(run):
 def test_equal_inputs_give_equal_bytes(run):
     inputs = {"user": {"a.tsv": "神马\t什么\n木有\t没有\n"}, "mined": [("鸭梨", "压力", 0.9), ("杯具", "悲剧", 0.6)]}
     one, other = run(**inputs), run(**inputs)
-    for name in ("pairs.parquet", "rejected.parquet", "blocked.parquet", "review.csv"):
+    for name in ("pairs.parquet", "rejected.parquet", "blocked.parquet", "review.parquet"):
         assert (one / name).read_bytes() == (other / name).read_bytes()
 
 

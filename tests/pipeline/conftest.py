@@ -1,7 +1,5 @@
 import pytest
 
-from microseg.pipeline.job import make_plan, recorded
-from microseg.pipeline.runner import Runner
 from microseg.pipeline.workspace import Workspace
 
 RECIPE = """
@@ -46,13 +44,3 @@ def workspace(tmp_path):
     for name, text in FILES.items():
         (tmp_path / name).write_text(text, "utf-8")
     return Workspace(tmp_path, tmp_path / "storage", offline=True)
-
-
-@pytest.fixture(scope="session")
-def start():
-    """Start a job as a flow does, but with no Prefect."""
-
-    def start(workspace, changes=None, command="run"):
-        return recorded(make_plan(command, None, workspace, changes), Runner(workspace.store.build), print)
-
-    return start

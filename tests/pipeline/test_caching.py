@@ -3,20 +3,21 @@ import shutil
 
 import polars as pl
 import pytest
+from jobs import job_of
 
-from microseg.store import keys
+from microseg.store import code
 
 NOISY = {"corpus-0.5", "train-noisy", "evaluate-noisy"}
 
 
 @pytest.fixture
-def run(workspace, start):
+def run(workspace):
     """Run the recipe, and give the names of the stages that were computed. It has run once already."""
 
     def run(changes=None):
-        with start(workspace, changes) as job:
-            job.corpora()
-            job.score(job.train())
+        with job_of(workspace, changes) as job:
+            job.build_corpora()
+            job.score()
         run.folders = {stage.name: workspace.store.artifacts / stage.artifact for stage in job.run.stages}
         return {stage.name for stage in job.run.stages if not stage.cached}
 
@@ -64,9 +65,9 @@ def test_a_setting_reruns_only_its_model(run):
     ],
 )
 def test_edited_code_reruns_only_the_stages_that_import_it(run, monkeypatch, tmp_path, module, stages):
-    source, edited = keys._source, tmp_path / "edited.py"
+    source, edited = code._source_file, tmp_path / "edited.py"
     edited.write_bytes(source(module).read_bytes() + b"\nEDITED = True\n")
-    monkeypatch.setattr(keys, "_source", lambda name: edited if name == module else source(name))
+    monkeypatch.setattr(code, "_source_file", lambda name: edited if name == module else source(name))
     assert run() == stages
 
 
@@ -76,10 +77,10 @@ def test_a_deleted_or_truncated_artifact_alone_is_rebuilt(run):
     assert run() == {"clean", "corpus-0.5"}
 
 
-def test_a_moved_storage_is_still_cached(run, workspace, start):
+def test_a_moved_storage_is_still_cached(run, workspace):
     moved = type(workspace)(workspace.root, workspace.storage.rename(workspace.root / "别处 [1]"))
-    with start(moved) as job:
-        job.score(job.train())
+    with job_of(moved) as job:
+        job.score()
     assert all(stage.cached for stage in job.run.stages)
 
 
@@ -96,15 +97,14 @@ def test_shards_give_the_same_dictionary_and_corpus(run, shards):
     assert all(before.equals(after) for before, after in zip(whole, tables(), strict=True))
 
 
-def test_a_dictionary_that_appears_during_a_run_waits_for_the_next(workspace, start):
+def test_a_dictionary_that_appears_during_a_run_waits_for_the_next(workspace):
     def forms(job):
-        return set(pl.read_parquet(job.dictionary() / "pairs.parquet")["informal"])
+        return set(pl.read_parquet(job.build_all("clean")[0] / "pairs.parquet")["informal"])
 
     packaged = {"dictionaries": {"default": {"packaged": True}}}
-    with start(workspace, packaged) as job:
-        job.dictionary()
+    with job_of(workspace, packaged) as job:
         (workspace.root / "dictionaries").mkdir()
         (workspace.root / "dictionaries" / "late.tsv").write_text("咕叽咕\t肚子饿\n", "utf-8")
         assert "咕叽咕" not in forms(job)
-    with start(workspace, packaged) as job:
+    with job_of(workspace, packaged) as job:
         assert "咕叽咕" in forms(job)

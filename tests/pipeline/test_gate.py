@@ -4,10 +4,12 @@ import dataclasses
 import shutil
 
 import pytest
+from jobs import job_of
 
 from microseg.errors import MicrosegError
 from microseg.pipeline.must_hold import broken_cases, read_cases
-from microseg.pipeline.promotion import promote_if_no_worse, retraining_turn
+from microseg.pipeline.promotion import promote_if_no_worse
+from microseg.pipeline.schedule import retraining_turn
 from microseg.pipeline.summary import gate_lines
 from microseg.runtime.card import SHIPPED, read_card, write_card
 from microseg.runtime.glossary import Glossary
@@ -20,7 +22,7 @@ from microseg.store import registry
 def variant(workspace):
     """The shipped model, with some of its pairs changed."""
 
-    def variant(name, formals=(), silenced=()):
+    def variant(name, formals=(), silenced=(), lists=()):
         folder, card, glossary = workspace.root / name, read_card(SHIPPED), Glossary.load(SHIPPED)
         shutil.copytree(SHIPPED, folder)
         formals = dict(formals)
@@ -28,7 +30,9 @@ def variant(workspace):
         priors = glossary.priors | {word: {formal: 0.0} for word, formal in formals.items()}
         for word in silenced:
             listed.pop(word, None), priors.pop(word, None)
-        dataclasses.replace(glossary, listed=listed, priors=priors, silenced=list(silenced)).save(folder)
+        dataclasses.replace(glossary, listed=listed, priors=priors, silenced=list(silenced), lists=dict(lists)).save(
+            folder
+        )
         write_card(folder, card.kind, card.adapted, card.settings)
         return name
 
@@ -36,11 +40,11 @@ def variant(workspace):
 
 
 @pytest.fixture
-def gate(workspace, start):
-    def gate(model, /, **settings):
+def gate(workspace):
+    def gate(model, /, confirm_removal=False, **settings):
         changes = {"models": {"fast": {"artifact": model}} if model else {}, "gate": settings}
-        with start(workspace, changes, "retrain") as job:
-            promote_if_no_worse(job)
+        with job_of(workspace, changes, "retrain") as job:
+            promote_if_no_worse(job, confirm_removal=confirm_removal)
         return job.run.gate
 
     return gate
@@ -53,7 +57,7 @@ def current(workspace):
 def must_hold(workspace, text):
     (workspace.root / "dictionaries").mkdir(exist_ok=True)
     (workspace.root / "dictionaries" / "must-hold.txt").write_text(text, "gbk")
-    return workspace.must_hold
+    return [workspace.root / "dictionaries" / "must-hold.txt"]
 
 
 def test_a_harmless_change_is_promoted_once_and_told(workspace, gate, variant):
@@ -84,6 +88,25 @@ def test_small_losses_cannot_add_up(workspace, gate, variant):
     assert outcome["reasons"] == [
         "held: normalisation recall is 50.0, against 100.0 for the base model; the margin is 30.0"
     ]
+
+
+def test_a_refusal_is_judged_again_once_a_set_is_corrected(workspace, gate, variant):
+    held, model = workspace.root / "held.txt", variant("new", {"神马": "啥"})
+    held.write_text("神马|什么 ！\n", "utf-8")
+    assert not gate(model, sets=["held"])["promoted"]
+    held.write_text("神马|啥 ！\n", "utf-8")
+    assert gate(model, sets=["held"])["promoted"]
+
+
+def test_losing_a_whole_list_holds_promotion_until_it_is_confirmed(gate, variant):
+    pairs = {"咕叽咕": "肚子饿", "咕叽叽": "肚子饱"}
+    assert gate(variant("whole", pairs, lists={"team.tsv": list(pairs)}))["promoted"]
+    assert gate(variant("renamed", pairs, lists={"ours.tsv": list(pairs)}))["promoted"]
+    assert gate(variant("shorter", {"咕叽咕": "肚子饿"}, lists={"ours.tsv": ["咕叽咕"]}))["promoted"]
+    lost = variant("lost")
+    for _ in range(2):
+        assert gate(lost)["faults"][0].startswith("ours.tsv: this list is gone or empty")
+    assert gate(lost, confirm_removal=True)["promoted"]
 
 
 def test_blocking_much_slang_is_no_loss(gate, variant):
@@ -128,7 +151,8 @@ def test_what_a_must_hold_case_can_ask(workspace):
         "今天| ！",
         "神 马 ！",
     ]
-    assert list(broken_cases(Segmenter.load(), read_cases(must_hold(workspace, "\n".join(lines))))) == [5, 6, 7, 8]
+    broken = broken_cases(Segmenter.load(), read_cases(must_hold(workspace, "\n".join(lines))))
+    assert list(broken) == [f"must-hold.txt:{line}" for line in (5, 6, 7, 8)]
 
 
 def test_a_recipe_with_no_fast_model_cannot_retrain(gate):

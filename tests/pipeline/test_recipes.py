@@ -4,15 +4,17 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from jobs import job_of
 from pydantic import BaseModel
 
 from microseg.corpus.download import pins
 from microseg.errors import MicrosegError
-from microseg.models.kinds import KINDS, kind_module
+from microseg.models.kinds import KINDS, kind_named
 from microseg.pipeline import recipe as recipes
-from microseg.pipeline.job import make_plan
-from microseg.pipeline.recipe_file import packaged_recipes, read_recipe
+from microseg.pipeline.plan import make_plan
+from microseg.pipeline.recipe_file import read_recipe
 from microseg.pipeline.summary import notes
+from microseg.pipeline.workspace import packaged_recipes
 from microseg.store.runs import read_runs
 
 ROOT = Path(__file__).parents[2]
@@ -20,18 +22,13 @@ ROOT = Path(__file__).parents[2]
 
 def recipe(tmp_path, text):
     (tmp_path / "mine.toml").write_text(text, "utf-8")
-    return read_recipe("mine.toml", tmp_path)
-
-
-@pytest.mark.parametrize("name", packaged_recipes())
-def test_each_packaged_recipe_is_valid(name, tmp_path):
-    if "teacher" in packaged_recipes()[name].read_text("utf-8"):
-        pytest.importorskip("transformers")
-    assert read_recipe(name, tmp_path).models
+    return read_recipe(tmp_path / "mine.toml")
 
 
 def test_smoke_has_every_kind_but_the_teacher(tmp_path):
-    assert {model.kind for model in read_recipe("smoke", tmp_path).models.values()} == set(KINDS) - {"teacher"}
+    assert {model.kind for model in read_recipe(packaged_recipes()["smoke"]).models.values()} == set(KINDS) - {
+        "teacher"
+    }
 
 
 def test_extends_merges_tables_and_drops_a_model(tmp_path):
@@ -52,7 +49,7 @@ def test_paths_start_from_the_recipe_and_a_folder_stands_for_its_files(tmp_path)
     (tmp_path / "parts").mkdir()
     for name in ("2.txt", "1.txt", ".hidden", "_SUCCESS"):
         (tmp_path / "parts" / name).touch()
-    files = read_recipe("sub/r.toml", tmp_path).sources["own"].files
+    files = read_recipe(tmp_path / "sub/r.toml").sources["own"].files
     assert files == tuple(tmp_path / "sub" / name for name in ("a.txt", "../parts/1.txt", "../parts/2.txt"))
 
 
@@ -75,6 +72,15 @@ def test_paths_start_from_the_recipe_and_a_folder_stands_for_its_files(tmp_path)
         ('models.fast.base = "current"', "would drift"),
         ("gate.margins.f = -1", "gate.margins.f"),
         ("dask.workers = 0", "dask.workers"),
+        ('[models]\nfast = {}\ncrf.distil = { teacher = "fast", raw = ["posts"] }', "cannot learn from a teacher's"),
+        ('models.joint.base = "shipped"', "models.joint: a joint model cannot learn from a base model"),
+        ('models.fcrf.standard = "pku"', "cannot learn from several word standards; leave out `standard`"),
+        ("models.joint.answers = true", "cannot learn from answers"),
+        ("models.fast.spans = false", "a fast model cannot cut without the protected spans"),
+        ('models.fast.settings.rehearse = ["psots"]', 'models.fast.settings.rehearse.0: "psots" is not known here'),
+        ('models.fast.settings.reteach = ["sounds"]', "models.fast.settings.reteach.0"),
+        ('[models]\njoint = {}\ncrf.active.model = "joint"', "a joint model cannot say how sure it is"),
+        ('[models]\ncrf = {}\nfast.distil = { teacher = "crf", raw = ["posts"], int8 = true }', "cannot be quantised"),
     ],
 )
 def test_a_faulty_recipe_names_its_file_and_key(tmp_path, text, message):
@@ -93,7 +99,7 @@ def test_a_faulty_recipe_names_its_file_and_key(tmp_path, text, message):
         ("raw.txt", "", {"sources": {"held": {"files": ["lost.txt"]}}}, "lost.txt: no such file"),
         ("raw.txt", "", {"models": {"plain": {"base": "shipped"}}}, "a fast model cannot be the base of a crf"),
         ("raw.txt", "", {"corpus": {"sources": ["gcdt"]}}, "downloads are off"),
-        ("raw.txt", "", {"embeddings": {"raw": ["comments"]}}, "downloads are off"),
+        ("raw.txt", "", {"embeddings": {"raw": ["comments"]}, "models": {"fcrf": {}}}, "downloads are off"),
     ],
 )
 def test_bad_input_is_refused_before_storage_exists(workspace, file, text, changes, message):
@@ -114,20 +120,20 @@ def test_a_wrong_checksum_is_refused_even_for_an_optional_set(workspace):
 
 
 @pytest.mark.parametrize("others", [["held"], []])
-def test_without_weibo_a_run_ends_and_says_how_to_supply_it(workspace, start, others):
-    with start(workspace, {"evaluate": {"sets": ["weibo-dev", *others]}}) as job:
-        job.score(job.train(["plain"]))
+def test_without_weibo_a_run_ends_and_says_how_to_supply_it(workspace, others):
+    with job_of(workspace, {"evaluate": {"sets": ["weibo-dev", *others]}}) as job:
+        job.score(["plain"])
         job.report()
     assert [row["set"] for row in job.run.scores] == others
     assert re.match(r"Weibo was not scored \(weibo-dev\): .*--data DATA", notes(job.run)[0])
     assert "Weibo was not scored" in (workspace.storage / "runs" / job.run.id / "report.html").read_text("utf-8")
 
 
-def test_a_failed_run_is_recorded_with_its_error(workspace, start):
-    with pytest.raises(MicrosegError), start(workspace) as job:
-        job.corpus(0.0)
+def test_a_failed_run_is_recorded_with_its_error(workspace):
+    with pytest.raises(MicrosegError), job_of(workspace) as job:
+        job.build([job.plan.steps.named("corpus-0")])
         (workspace.root / "prose.txt").unlink()
-        job.corpora()
+        job.build_corpora()
     [run] = read_runs(workspace.storage)
     assert "prose.txt" in run.error
     assert [stage.name for stage in run.stages] == ["source-own", "corpus-0"]
@@ -136,7 +142,8 @@ def test_a_failed_run_is_recorded_with_its_error(workspace, start):
 def test_the_docs_name_every_key():
     pytest.importorskip("transformers")
     classes = [each for each in vars(recipes).values() if isinstance(each, type) and issubclass(each, BaseModel)]
-    keys = {key for each in [*classes, *(kind_module(kind).Settings for kind in KINDS)] for key in each.model_fields}
+    classes += [kind_named(kind).settings for kind in KINDS]
+    keys = {field.alias or key for each in classes for key, field in each.model_fields.items()}
     spans = re.findall(r"`([^`\n]+)`", (ROOT / "docs" / "recipes.md").read_text("utf-8"))
     named = set(re.findall(r"\w+", " ".join(spans)))
     assert keys - named == {"swept"}  # which `sweep` fills in

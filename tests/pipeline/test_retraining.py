@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from jobs import job_of
 
 from microseg.corpus.lexicon import lexicon
 from microseg.pipeline.promotion import promote_if_no_worse
@@ -24,14 +25,14 @@ INVENTED = {
 RECIPE = 'extends = "starter"\nmodels.joint = false\nevaluate.sets = ["validation"]\n'
 
 
-def retrain(root, start):
-    with start(Workspace(root, root / "storage", offline=True), command="retrain") as job:
-        promote_if_no_worse(job)
+def retrain(root, **options):
+    with job_of(Workspace(root, root / "storage", offline=True), command="retrain") as job:
+        promote_if_no_worse(job, **options)
     return job.run.gate
 
 
 @pytest.fixture(scope="module")
-def edited(tmp_path_factory, start):
+def edited(tmp_path_factory):
     """A workspace, and its first retrain's outcome, after ten pairs were saved from Excel and one was blocked."""
     root = tmp_path_factory.mktemp("edited")
     (root / "recipe.toml").write_text(RECIPE)
@@ -39,7 +40,7 @@ def edited(tmp_path_factory, start):
     rows = ["网络用语,正式词", *(f"{word},{formal}" for word, (formal, _) in INVENTED.items())]
     (root / "dictionaries" / "新词.csv").write_bytes("\r\n".join(rows).encode("gbk"))
     (root / "dictionaries" / "blocked.txt").write_text("童鞋\n", "utf-8")
-    return root, retrain(root, start)
+    return root, retrain(root)
 
 
 def copied(edited, tmp_path):
@@ -68,21 +69,22 @@ def test_a_blocked_pair_that_the_base_knew_is_left_alone(edited):
     assert not any(token.informal for token in Segmenter.load("current", storage=edited[0] / "storage").tokenize(text))
 
 
-def test_a_removed_pair_is_forgotten(edited, start, tmp_path):
+def test_a_removed_pair_is_forgotten(edited, tmp_path):
     root = copied(edited, tmp_path)
-    (root / "dictionaries" / "新词.csv").unlink()
-    outcome = retrain(root, start)
+    (root / "dictionaries" / "新词.csv").write_bytes(b"")
+    assert retrain(root)["faults"][0].startswith("新词.csv: this list is gone or empty")
+    outcome = retrain(root, confirm_removal=True)
     assert outcome["promoted"], outcome["reasons"]
     assert outcome["pairs_removed"] == len(INVENTED)
     assert known(root) == set()
 
 
-def test_thousands_of_bad_pairs_do_not_replace_a_good_model(edited, start, tmp_path):
+def test_thousands_of_bad_pairs_do_not_replace_a_good_model(edited, tmp_path):
     root = copied(edited, tmp_path)
     words = [word for word in lexicon().sort("count", "word", descending=True)["word"][:12_000] if len(word) == 2]
     pairs = [f"{informal}\t{formal}\n" for informal, formal in zip(words[:3000], words[3000:], strict=False)]
     (root / "dictionaries" / "poison.tsv").write_text("".join(pairs), "utf-8")
-    outcome = retrain(root, start)
+    outcome = retrain(root)
     assert outcome["pairs_added"] > 2000
     assert not outcome["promoted"] and outcome["faults"]
     assert outcome["current"] == edited[1]["candidate"]

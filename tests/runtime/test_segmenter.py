@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 import microseg
 from microseg import MicrosegError, Segmenter, Token
-from microseg.corpus.download import Fetcher
 from microseg.corpus.load import read_source
 from microseg.corpus.schema import corpus_table
 from microseg.corpus.sources import source_files
@@ -193,7 +192,7 @@ def to_full_width(text):
 @pytest.mark.parametrize("script", ["s2t", "s2tw", "s2hk", "full-width"])
 def test_other_scripts_are_cut_within_a_point_of_simplified(data, script):
     convert = to_full_width if script == "full-width" else opencc.OpenCC(script).convert
-    sentences = list(read_source("weibo-dev", source_files("weibo-dev", Fetcher(data, data))[0], None, None))
+    sentences = list(read_source("weibo-dev", source_files("weibo-dev", data)[0], None, None))
     gold = corpus_table(sentences, "dev")
     converted = corpus_table([[(convert(word), formal) for word, formal in each] for each in sentences], "dev")
     plain, other = (

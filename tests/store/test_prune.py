@@ -94,6 +94,7 @@ def test_nobodys_own_files_are_touched(run):
     names = ["downloads/a", "search/a", "models/a/b", "mine.txt", "artifacts/mine/a", "work/mine/a", "runs/run00/notes"]
     own = {*(plant(run.store.root / name) for name in names), plant(run.root / "outside" / "a")}
     own |= {plant(run.old[0] / "my-review.csv"), *run.old[0].iterdir(), run.root / "team.tsv", run.root / "news.txt"}
+    own |= {plant(run.new[0] / "pairs.parquet"), *run.new[0].iterdir(), plant(run.store.artifacts / f"x{KEY}" / "a")}
     (run.store.artifacts / KEY).symlink_to(run.root / "outside")
     command(run, "--keep", "0", "--unfinished", "--yes")
     assert contents(run) == own

@@ -42,7 +42,7 @@ def test_a_registered_model_outlives_its_artifact_and_keeps_its_id(storage, regi
     model = register("one")
     assert register("one") == model != register("two")
     assert verify(resolve(storage, model)).kind == "fast"
-    assert len(registry.entries(storage)) == 2
+    assert len(registry.registrations(storage)) == 2
 
 
 def test_registering_again_mends_a_damaged_copy(storage, register):
@@ -62,6 +62,27 @@ def test_rollback_walks_back_to_the_shipped_model(storage, register):
     with pytest.raises(MicrosegError, match="no earlier model"):
         registry.rollback(storage)
     assert resolve(storage, "current") == SHIPPED
+
+
+def test_rollback_refuses_a_damaged_model(storage, register):
+    one, two = register("one"), register("two")
+    registry.promote(storage, one)
+    registry.promote(storage, two)
+    (resolve(storage, one) / "weights").write_text("o")
+    with pytest.raises(MicrosegError, match=r"weights: this model file is damaged.*Nothing changed"):
+        registry.rollback(storage)
+    assert current_weights(storage) == "two"
+
+
+def test_a_damaged_record_is_named_and_hides_no_other(storage, register, capsys):
+    runs, models = [Run("配方", "run", id=str(n)) for n in range(2)], [register("one"), register("two")]
+    for run in runs:
+        write_run(storage, run)
+    (storage / "runs" / "0" / "run.json").write_text("")
+    (storage / "models" / models[0] / "registered.json").write_text("")
+    assert read_runs(storage) == runs[1:]
+    assert [each.id for each in registry.registrations(storage)] == models[1:]
+    assert capsys.readouterr().err.count("this record is damaged") == 2
 
 
 def test_an_empty_registry_says_the_way_out_and_stays_untouched(storage):

@@ -11,7 +11,7 @@ from microseg.corpus.hidden_rows import without_test_rows
 from microseg.corpus.tally import tally
 from microseg.evaluate.report.plots import loss_plot, result_plots
 from microseg.evaluate.report.sentences import side_by_side
-from microseg.evaluate.report.tables import NONE, PUBLISHED, Table, result_tables
+from microseg.evaluate.report.tables import NONE, PUBLISHED, ReportTable, result_tables
 from microseg.evaluate.results import holding, read_scores
 from microseg.evaluate.significance import differences
 from microseg.files.atomic import replacing
@@ -70,7 +70,7 @@ def _funnel(dictionary: Artifact) -> dict[str, Any]:
     }
 
 
-def _corpora(corpora: Sequence[Artifact]) -> Table:
+def _corpora(corpora: Sequence[Artifact]) -> ReportTable:
     rows = []
     for corpus in corpora:
         counts = tally(corpus)
@@ -78,10 +78,10 @@ def _corpora(corpora: Sequence[Artifact]) -> Table:
         rows.append([corpus.stage, *(f"{n:,}" for n in (counts.sentences, counts.words, counts.informal)), *rates])
     caption = "The actual rate is the share that was swapped, of the words that have an informal form."
     header = ["Stage", "Sentences", "Words", "Informal words", "ρ", "Actual rate"]
-    return Table("corpora", "Corpora", caption, header, rows, names=1)
+    return ReportTable("corpora", "Corpora", caption, header, rows, names=1)
 
 
-def _stages(stages: Sequence[Artifact]) -> Table:
+def _stages(stages: Sequence[Artifact]) -> ReportTable:
     rows = [[each.stage, each.name, f"{each.manifest['seconds']:,.1f}", f"{each.size / 1e6:,.1f}"] for each in stages]
     caption = "Seconds are from when the artifact was built. To look into one: microseg inspect ARTIFACT."
-    return Table("stages", "Artifacts", caption, ["Stage", "Artifact", "Seconds", "MB"], rows)
+    return ReportTable("stages", "Artifacts", caption, ["Stage", "Artifact", "Seconds", "MB"], rows)

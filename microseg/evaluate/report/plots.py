@@ -1,43 +1,54 @@
 """Plots, as SVG text that needs no script, font or network."""
 
+import io
+import math
+import warnings
 from collections.abc import Mapping
-from typing import Any
 
-import altair as alt
+import matplotlib as mpl
 import polars as pl
-import vl_convert
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from microseg.evaluate.report.tables import SWEEPS
-from microseg.evaluate.results import IS_HEADLINE, on_one_set, over_seeds, shown_name, sweep
+from microseg.evaluate.results import IS_HEADLINE, on_one_set, over_seeds, sweep
 
 COLOURS = ["#0b6e99", "#d9730d", "#3d8b62", "#9a5ab4", "#787774", "#c4554d"]
-LABEL_COLOURS = alt.Scale(domain=["no Weibo labels", "adapted"], range=COLOURS[:2])
-WIDTH = 560
+LABEL_COLOURS = {"no Weibo labels": COLOURS[0], "adapted": COLOURS[1]}
+WIDTH = 8.0  # inches
 LOSS_POINTS = 100  # in each curve
-CONFIG = {
-    "font": "sans-serif",
-    "view": {"stroke": None},
-    "range": {"category": COLOURS},
-    "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 400, "gridColor": "#eee", "labelLimit": 480},
-    "legend": {"labelFontSize": 12, "orient": "top", "title": None, "labelLimit": 360},
-    "header": {"labelFontSize": 12, "labelLimit": 220},
+LOSS_COLUMNS = 4
+STYLE = {
+    "svg.fonttype": "none",  # the reader's browser draws the text, Chinese included
+    "svg.hashsalt": "microseg",  # the same plot gives the same bytes
+    "text.parse_math": False,  # a name with $ in it is a name
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#eee",
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
 }
+styled = mpl.rc_context(STYLE)  # type: ignore[arg-type]
 
 
+@styled
 def result_plots(scores: pl.DataFrame, differences: pl.DataFrame | None = None) -> dict[str, str]:
     """Each plot that the scores can fill, under the key of the table that it draws."""
     if scores.is_empty():
         return {}
-    means = over_seeds(scores).with_columns(
-        low=pl.col("f") - pl.col("f_sd").fill_null(0), high=pl.col("f") + pl.col("f_sd").fill_null(0)
-    )
+    spread = pl.col("f_sd").fill_null(0)
+    means = over_seeds(scores).with_columns(low=pl.col("f") - spread, high=pl.col("f") + spread)
     plots = {}
     if (rows := on_one_set(means.filter(IS_HEADLINE))).height:
         plots["scores"] = _intervals(rows.sort("f", descending=True), "f", f"Word F on {rows['set'][0]}", ".2f")
         if rows["seen_words"].sum():
             plots["familiarity"] = _familiarity(rows)
     if differences is not None and (rows := on_one_set(differences)).height:
-        rows = rows.with_columns(name=shown_name() + " − " + shown_name("other"))
+        shown = dict(means.select("model", "name").iter_rows())
+        rows = rows.with_columns(name=pl.col("model").replace(shown) + " − " + pl.col("other").replace(shown))
         plots["differences"] = _intervals(rows, "difference", f"Lead in word F on {rows['set'][0]}", "+.2f")
     for key, (setting, title) in SWEEPS.items():
         if (rows := sweep(means, key, setting)).height:
@@ -45,73 +56,68 @@ def result_plots(scores: pl.DataFrame, differences: pl.DataFrame | None = None) 
     return plots
 
 
+@styled
 def loss_plot(losses: Mapping[str, pl.DataFrame]) -> str:
     """A panel for each model and a curve for each of its seeds, averaged over stretches of steps."""
+    models = {run: run.partition("-seed")[0] for run in losses}
+    names = sorted(set(models.values()))
+    height = math.ceil(len(names) / LOSS_COLUMNS)
+    figure = Figure((WIDTH + 2, 1.9 * height))
+    panels = {name: figure.add_subplot(height, LOSS_COLUMNS, place) for place, name in enumerate(names, 1)}
     stretch = (pl.int_range(pl.len()) * LOSS_POINTS // pl.len()).alias("stretch")
-    rows = pl.concat(
-        table.group_by(stretch, maintain_order=True)
-        .agg(pl.max("step"), pl.mean("loss"))
-        .with_columns(run=pl.lit(run), model=pl.lit(run).str.replace(r"-seed\d+$", ""), single=table.height == 1)
-        for run, table in losses.items()
-    )
-    base = alt.Chart(rows, width=200, height=110).encode(
-        alt.X("step:Q", title=None).axis(tickCount=3, format="~s", tickMinStep=1),
-        alt.Y("loss:Q", title=None).axis(tickCount=4),
-        detail="run:N",
-    )
-    curves = base.mark_line(color=COLOURS[0], strokeWidth=1.5, opacity=0.85)
-    points = base.mark_circle(color=COLOURS[0]).transform_filter("datum.single")
-    panels = (curves + points).facet(alt.Facet("model:N", title=None), columns=4)
-    return _svg(panels.resolve_scale(x="independent", y="independent"))
+    for run, table in losses.items():
+        curve = table.group_by(stretch, maintain_order=True).agg(pl.max("step"), pl.mean("loss"))
+        panels[models[run]].plot(curve["step"], curve["loss"], color=COLOURS[0], marker="o" * (table.height == 1))
+        panels[models[run]].set_title(models[run], fontsize=9)
+    return svg(figure)
+
+
+def svg(figure: Figure) -> str:
+    text = io.StringIO()
+    with warnings.catch_warnings(action="ignore"):  # of glyphs that are not in the font used for measuring
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :].rstrip()
+
+
+def _named_rows(names: list[str], title: str) -> tuple[Figure, Axes]:
+    figure = Figure((WIDTH, 1.0 + 0.32 * len(names)))
+    axes = figure.add_subplot(xlabel=title, ylim=(len(names) - 0.5, -0.5))
+    axes.set_yticks(range(len(names)), names)
+    return figure, axes
 
 
 def _intervals(rows: pl.DataFrame, value: str, title: str, format: str) -> str:
-    base = alt.Chart(rows.select("name", "labels", "low", "high", value), width=WIDTH, height=alt.Step(26)).encode(
-        alt.Y("name:N", title=None, sort=None).axis(grid=True, ticks=False, domain=False, labelPadding=8)
-    )
-    colour = alt.Color("labels:N", scale=LABEL_COLOURS)
-    scale = alt.Scale(zero=value == "difference", padding=48, nice=False)
-    layers = [
-        base.mark_rule(strokeWidth=2).encode(alt.X("low:Q", title=title, scale=scale), alt.X2("high"), colour),
-        base.mark_circle(size=90, opacity=1).encode(alt.X(f"{value}:Q", title=title).axis(tickCount=8), colour),
-        base.mark_text(align="left", dx=9, fontSize=12).encode(
-            alt.X("high:Q", title=title), alt.Text(f"{value}:Q", format=format)
-        ),
-    ]
+    figure, axes = _named_rows(rows["name"].to_list(), title)
+    for (labels,), group in rows.with_row_index("place").group_by("labels", maintain_order=True):
+        axes.hlines(group["place"], group["low"], group["high"], color=LABEL_COLOURS[labels])
+        axes.scatter(group[value], group["place"], color=LABEL_COLOURS[labels], label=labels)
+    for place, (high, figure_shown) in enumerate(rows.select("high", value).iter_rows()):
+        axes.annotate(f"{figure_shown:{format}}", (high, place), (8, 0), textcoords="offset points", va="center")
     if value == "difference":
-        layers.insert(0, alt.Chart(pl.DataFrame({"zero": [0]})).mark_rule().encode(alt.X("zero:Q", title=title)))
-    return _svg(alt.layer(*layers))
+        axes.axvline(0, color="black", linewidth=0.8)
+    axes.margins(x=0.15)
+    figure.legend(loc="outside upper center", ncols=2)
+    return svg(figure)
 
 
 def _familiarity(rows: pl.DataFrame) -> str:
-    name = pl.format("{} ({})", "name", "labels")
-    bars = pl.concat(
-        rows.filter(pl.col(f"{group}_words") > 0).select(name=name, words=pl.lit(group), cut=f"{group}_cut_recall")
-        for group in ("seen", "unseen")
-    )
-    chart = alt.Chart(bars, width=WIDTH, height=alt.Step(12)).mark_bar()
-    return _svg(
-        chart.encode(
-            alt.X("cut:Q", title=f"Informal words cut right on {rows['set'][0]}, %").scale(domain=[0, 100]),
-            alt.Y("name:N", title=None, sort=None).axis(ticks=False, domain=False, labelPadding=8),
-            alt.YOffset("words:N"),
-            alt.Color("words:N").scale(range=COLOURS[2:4]),
-        )
-    )
+    names = rows.select(pl.format("{} ({})", "name", "labels")).to_series().to_list()
+    figure, axes = _named_rows(names, f"Informal words cut right on {rows['set'][0]}, %")
+    for group, offset, colour in (("seen", -0.18, COLOURS[2]), ("unseen", 0.18, COLOURS[3])):
+        axes.barh([place + offset for place in range(rows.height)], rows[f"{group}_cut_recall"], 0.36, color=colour)
+    axes.set_xlim(0, 100)
+    figure.legend(["seen", "unseen"], loc="outside upper center", ncols=2)
+    return svg(figure)
 
 
 def _curves(rows: pl.DataFrame, title: str) -> str:
     """The swept values stand evenly spaced, since they grow by factors and may include zero."""
-    rows = rows.select("x", "f", "low", "high", series=pl.format("{} ({})", "series", "labels"), set="set")
-    base = alt.Chart(rows, width=WIDTH, height=240).encode(
-        alt.X("x:O", title=title).axis(labelAngle=0), alt.Color("series:N")
-    )
-    y_title = f"Word F on {rows['set'][0]}"
-    line = base.mark_line(point=alt.OverlayMarkDef(size=60)).encode(alt.Y("f:Q", title=y_title).scale(zero=False))
-    return _svg(line + base.mark_rule().encode(alt.Y("low:Q", title=y_title), alt.Y2("high")))
-
-
-def _svg(chart: Any) -> str:
-    with alt.data_transformers.disable_max_rows():
-        spec = chart.to_dict(validate=False) | {"config": CONFIG}
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    figure = Figure((WIDTH, 3.6))
+    axes = figure.add_subplot(xlabel=title, ylabel=f"Word F on {rows['set'][0]}")
+    values = rows["x"].unique().sort()
+    axes.set_xticks(range(len(values)), [f"{value:g}" for value in values])
+    for (series, labels), points in rows.group_by("series", "labels", maintain_order=True):
+        places, spread = values.search_sorted(points["x"]), points["high"] - points["f"]
+        axes.errorbar(places, points["f"], spread, marker="o", label=f"{series} ({labels})")
+    figure.legend(loc="outside upper center", ncols=2)
+    return svg(figure)

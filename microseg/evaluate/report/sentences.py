@@ -8,7 +8,7 @@ import polars as pl
 
 from microseg.corpus import sources
 from microseg.evaluate.metrics import side
-from microseg.evaluate.results import IS_HEADLINE, IS_PEER, LABELS, TUNING_ORDER, holding, read_scores, shown_name
+from microseg.evaluate.results import IS_HEADLINE, IS_PEER, LABELS, SHOWN_NAME, TUNING_ORDER, holding, read_scores
 
 SENTENCES_PER_SET = 1000
 MODELS_PER_SET = 12
@@ -31,7 +31,7 @@ def side_by_side(artifacts: Iterable[Path]) -> list[dict[str, Any]]:
         pl.concat(scores, how="diagonal_relaxed")
         .unique(["set", "model"], keep="first", maintain_order=True)
         .sort(~IS_HEADLINE, IS_PEER, -pl.col("f"), maintain_order=True)
-        .with_columns(name=pl.format("{} ({})", shown_name(), LABELS))
+        .with_columns(name=pl.format("{} ({})", SHOWN_NAME, LABELS))
     )
     sets = []
     for name in filter(is_shown, runs["set"].unique(maintain_order=True)):

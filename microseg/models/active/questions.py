@@ -90,7 +90,7 @@ def simulate(
     if choice == "random":
         chosen = candidates[np.random.default_rng(seed).permutation(candidates.height)[:count]]
     elif (chosen := least_certain(candidates, count)).is_empty() and count:
-        raise MicrosegError(f"{model}: this model is sure of every gap; choose with a crf, fast or teacher model")
+        raise MicrosegError(f"{model}: this model is sure of every gap; choose with a kind that gives probabilities")
     chosen = chosen.sort("row", "gap")
     answers = chosen.select(gold["text"].gather(chosen["row"]), "gap", "boundary")
     answers.cast(ANSWERS).write_parquet(out / "answers.parquet")

@@ -15,6 +15,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from microseg.errors import MicrosegError
 from microseg.models.crf.rules import RULES, Rule, decide, mask
 from microseg.models.inputs import Training, read_sentences, repeat_by_weight
+from microseg.models.kinds import Kind
 from microseg.models.losses import write_losses
 from microseg.progress import progress
 from microseg.runtime.folding import fold
@@ -101,6 +102,8 @@ def answered_stretches(model: Crf, text: str, answers: dict[int, bool]) -> Itera
 
 def fit(out: Path, data: Training, settings: Settings) -> None:
     """With answers, train twice: first for a model to complete their tags, unless `data.base` is one."""
+    if data.base and not data.answers:
+        raise MicrosegError("a crf model uses its base only to complete answers, and it has none; leave out `base`")
     sentences = repeat_by_weight(read_sentences(data), np.random.default_rng(data.seed))
     sentences = sentences.filter(pl.col("text") != "")
     if sentences.is_empty():
@@ -155,3 +158,6 @@ def _train(trainer: pycrfsuite.Trainer, out: Path, settings: Settings) -> None:
         trainer.message = read_log
         trainer.train(str(out / WEIGHTS))
     write_losses(out, losses)
+
+
+KIND = Kind(Settings, fit, load, takes=("answers", "a base model"), detects=False, gives_probabilities=True)

@@ -7,19 +7,21 @@ import polars as pl
 import pyarrow as pa
 
 from microseg.files.atomic import replacing
+from microseg.models.kinds import kind_named
 from microseg.progress import progress
-from microseg.runtime.loading import load_model
+from microseg.runtime.card import verify
 from microseg.runtime.protocol import Labels
-from microseg.store.artifacts import checkpoint_folder
+from microseg.store.checkpoints import checkpoint_folder
 
 PIECES_PER_CHECKPOINT = 5_000
 
 
 def label(out: Path, *, model: Path, text: Path, shard: int = 0, shards: int = 1, int8: bool = False) -> None:
     """Write labels.parquet for one shard of the text: two probabilities for each character, from 0 to 255."""
-    teacher = load_model(model)
-    if int8 and hasattr(teacher, "quantise"):
-        teacher.quantise()
+    kind = kind_named(verify(model).kind)
+    teacher = kind.load(model)
+    if int8 and kind.quantise:
+        kind.quantise(teacher)
     texts = pl.scan_parquet(text, glob=False).select("text").gather_every(shards, shard).collect()["text"]
     parts = []
     with progress("labelling", len(texts)) as advance:

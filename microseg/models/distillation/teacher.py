@@ -18,6 +18,7 @@ from torch.nn.utils.rnn import pad_sequence
 from microseg.corpus.schema import character_labels
 from microseg.errors import MicrosegError
 from microseg.models.inputs import Training, read_sentences, repeat_by_weight
+from microseg.models.kinds import Kind
 from microseg.models.neural.loop import batches_by_length, optimise, seeded_device
 from microseg.runtime.folding import fold
 from microseg.runtime.protocol import Labels
@@ -92,7 +93,9 @@ class Teacher(nn.Module):
 
 def fit(out: Path, data: Training, settings: Settings) -> None:
     device = seeded_device(data.seed)
-    teacher = load(data.base) if data.base else _pretrained(settings)
+    teacher = (
+        load(data.base) if data.base else _start_from(data.pretrained or Path(settings.pretrained), settings.layers)
+    )
     sentences = read_sentences(data)
     standards = ["", *sorted(set(sentences["standard"]) - {""})]
     # A corpus in another word standard adds its own correction to the gap's score. Only training needs these.
@@ -137,16 +140,34 @@ def load(folder: Path) -> Teacher:
     return teacher.place(torch.device("cuda" if torch.cuda.is_available() else "cpu")).eval()
 
 
-def _pretrained(settings: Settings) -> Teacher:
+def find_pretrained(settings: Settings, workspace: Path, download: bool) -> Path | None:
+    """The folder that `pretrained` names, or Hugging Face's cached copy of it. Only `download` sends a request."""
+    if (folder := workspace / Path(settings.pretrained).expanduser()).is_dir():
+        return folder
     transformers = _transformers()
-    depth = {"num_hidden_layers": settings.layers} if settings.layers else {}
     try:
-        vocabulary = transformers.AutoTokenizer.from_pretrained(settings.pretrained).get_vocab()
-        encoder = transformers.AutoModel.from_pretrained(settings.pretrained, dtype=torch.float32, **depth)
+        if download:
+            transformers.AutoTokenizer.from_pretrained(settings.pretrained)
+            transformers.AutoModel.from_pretrained(settings.pretrained)
+        config = transformers.utils.cached_file(settings.pretrained, "config.json", local_files_only=True)
     except (OSError, ValueError) as error:
-        raise MicrosegError(f'cannot load "{settings.pretrained}": {str(error).splitlines()[0]}') from None
+        if download:
+            raise MicrosegError(f'cannot load "{settings.pretrained}": {str(error).splitlines()[0]}') from None
+        return None
+    folder = Path(config).parent
+    return folder if any(file.suffix in (".safetensors", ".bin") for file in folder.iterdir()) else None
+
+
+def _start_from(folder: Path, layers: int | None) -> Teacher:
+    transformers = _transformers()
+    depth = {"num_hidden_layers": layers} if layers else {}
+    try:
+        vocabulary = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True).get_vocab()
+        encoder = transformers.AutoModel.from_pretrained(folder, local_files_only=True, dtype=torch.float32, **depth)
+    except (OSError, ValueError) as error:
+        raise MicrosegError(f"{folder}: cannot load this model: {str(error).splitlines()[0]}") from None
     if not {"[CLS]", "[SEP]", "[UNK]"} <= vocabulary.keys():
-        raise MicrosegError(f'"{settings.pretrained}" has no BERT vocabulary; name a Chinese BERT, RoBERTa or ELECTRA')
+        raise MicrosegError(f"{folder}: has no BERT vocabulary; name a Chinese BERT, RoBERTa or ELECTRA")
     return Teacher(encoder, vocabulary)
 
 
@@ -158,3 +179,14 @@ def _transformers() -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     return transformers
+
+
+KIND = Kind(
+    Settings,
+    fit,
+    load,
+    takes=("a base model", "several word standards"),
+    gives_probabilities=True,
+    quantise=Teacher.quantise,
+    pretrained=find_pretrained,
+)

@@ -36,8 +36,8 @@ def vary(
     out: Path, *, labels: Path, pairs: Path, homophones: Path, copies: int, settings: VarySettings, seed: int
 ) -> None:
     """Write text.parquet."""
-    corpus = _as_corpus(pl.read_parquet(labels))
-    slang, sound_alikes = pl.read_parquet(pairs), pl.read_parquet(homophones)
+    corpus = _as_corpus(pl.read_parquet(labels, glob=False))
+    slang, sound_alikes = pl.read_parquet(pairs, glob=False), pl.read_parquet(homophones, glob=False)
     rng = np.random.default_rng([seed, *corpus["text"].head(20).str.join().item().encode()])  # each shard draws its own
     texts = []
     for _ in range(copies):

@@ -33,8 +33,8 @@ class Lessons:
 def gather_lessons(data: Training, answer_weight: float, rehearse: Collection[str], known: Collection[str]) -> Lessons:
     """In the `rehearse` sources, only informal words outside `known` teach anything new."""
     parts = [_gold(read_sentences(data), rehearse, known)]
-    parts += [_taught(pl.read_parquet(labels.path), labels.weight) for labels in data.labels]
-    parts += [_answered(pl.read_parquet(path), answer_weight) for path in data.answers]
+    parts += [_taught(pl.read_parquet(labels.path, glob=False), labels.weight) for labels in data.labels]
+    parts += [_answered(pl.read_parquet(path, glob=False), answer_weight) for path in data.answers]
     sentences = pl.concat([sentences for sentences, _ in parts])
     lengths = sentences["text"].str.len_chars().to_numpy().astype(np.int64)
     ends = np.cumsum(lengths + 2 * MARGIN)

@@ -7,13 +7,16 @@ import polars as pl
 from pydantic import Field
 from pypinyin import lazy_pinyin
 
+from microseg.corpus.sources import SourceName
 from microseg.models.fast.candidates import ORDINARY_BAND, groups_of, known_words, ngram_candidates, word_candidates
 from microseg.models.fast.features import FIRST_NGRAM, SIZES, gap_features, word_features
 from microseg.models.fast.hash_tables import extend_table, fill_table
 from microseg.models.fast.lessons import Lessons, gather_lessons
 from microseg.models.fast.linear import Linear
 from microseg.models.inputs import Training
+from microseg.models.kinds import Kind
 from microseg.models.losses import write_losses
+from microseg.pairs.schema import PairKind
 from microseg.progress import progress
 from microseg.runtime.engines import CompiledModel
 from microseg.runtime.folding import BMP, fold, fold_table
@@ -44,13 +47,17 @@ class Settings(StrictSettings):
     informal_weight: float = Field(2.0, gt=0)  # of an informal word against a formal one, in the loss
     caution: float = Field(1.2, ge=0)  # logits against flagging a dictionary form that is also an ordinary word
     answer_weight: float = Field(5.0, gt=0)
-    rehearse: tuple[str, ...] = ()  # with a base: sources that teach only the pairs that are new to it
-    reteach: tuple[str, ...] = ()  # ...and the plain forms of these kinds, and those that only labelled text has
+    rehearse: tuple[SourceName, ...] = ()  # with a base: sources that teach only the pairs that are new to it
+    reteach: tuple[PairKind, ...] = ()  # ...and the plain forms of these kinds, and those that only labelled text has
 
 
 def fit(out: Path, data: Training, settings: Settings) -> None:
     tables = Tables.load(data.base) if data.base else _blank()
-    pairs = pl.read_parquet(data.pairs) if data.pairs else pl.DataFrame(schema={"informal": str, "ordinary": bool})
+    pairs = (
+        pl.read_parquet(data.pairs, glob=False)
+        if data.pairs
+        else pl.DataFrame(schema={"informal": str, "ordinary": bool})
+    )
     learned = _learned(Glossary.load(data.base), pairs, settings.reteach) if data.base else set()
     known = known_words(tables, pairs.clear() if data.base else pairs, settings.lexicon and not data.base)
 
@@ -165,3 +172,13 @@ def _learn(
                 losses.append(model.learn(examples, order, rates, dropout, int(rng.integers(2**31))))
                 advance(len(order))
     return losses
+
+
+KIND = Kind(
+    Settings,
+    fit,
+    load,
+    takes=("a base model", "a teacher's labels", "answers", "several word standards"),
+    gives_probabilities=True,
+    needs_spans=True,
+)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from microseg.models.inputs import Training
+from microseg.models.kinds import Kind
 from microseg.models.neural.encoder import HIDDEN, Marks, Texts
 from microseg.models.neural.network import Network, NeuralModel, NeuralSettings, restore, train
 from microseg.models.neural.vocabulary import Vocabulary
@@ -17,10 +18,6 @@ from microseg.models.neural.vocabulary import Vocabulary
 B, M, E, S = range(4)
 LABELS = 8
 FORBIDDEN = -1e4  # finite, since minus infinity makes gradients that are not numbers
-
-
-class Settings(NeuralSettings):
-    pass
 
 
 def labels_of(marks: Marks, texts: Texts) -> Tensor:
@@ -60,7 +57,7 @@ def viterbi(emissions: Tensor, transitions: Tensor, inside: Tensor) -> Tensor:
 
 
 class Factorial(Network):
-    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
+    def __init__(self, vocabulary: Vocabulary, settings: NeuralSettings) -> None:
         super().__init__(vocabulary, settings)
         self.emit = nn.Sequential(nn.Linear(2 * HIDDEN, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, 4 + 2))
         self.position_chain = nn.Parameter(torch.zeros(4, 4))
@@ -91,9 +88,12 @@ class Factorial(Network):
         return Marks((labels // 2 == B) | (labels // 2 == S), labels % 2 == 1)
 
 
-def fit(out: Path, data: Training, settings: Settings) -> None:
+def fit(out: Path, data: Training, settings: NeuralSettings) -> None:
     train(out, data, settings, lambda embeddings: Factorial(embeddings.vocabulary, settings))
 
 
 def load(folder: Path) -> NeuralModel:
-    return restore(folder, lambda vocabulary, _: Factorial(vocabulary, Settings()))
+    return restore(folder, lambda vocabulary, _: Factorial(vocabulary, NeuralSettings()))
+
+
+KIND = Kind(NeuralSettings, fit, load, takes=("embeddings",))

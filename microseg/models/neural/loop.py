@@ -15,7 +15,7 @@ from torch.optim import Optimizer
 from microseg.errors import MicrosegError
 from microseg.models.losses import write_losses
 from microseg.progress import progress
-from microseg.store.artifacts import checkpoint_folder
+from microseg.store.checkpoints import checkpoint_folder
 
 B = TypeVar("B")
 

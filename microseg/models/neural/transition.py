@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from torch import Tensor
 
 from microseg.models.inputs import Training
+from microseg.models.kinds import Kind
 from microseg.models.neural.actions import Positions, Scorer, marks_of, oracle, word_table
 from microseg.models.neural.beam import global_loss, search
 from microseg.models.neural.embeddings import Embeddings
@@ -56,3 +57,7 @@ def load(folder: Path) -> NeuralModel:
         return Transition(vocabulary, weights["scorer.word_vectors"], stored["kind"], Settings(beam=stored["beam"]))
 
     return restore(folder, build)
+
+
+BASELINE = Kind(Settings, fit, load, takes=("embeddings",), detects=False)
+JOINT = Kind(Settings, fit, load, takes=("embeddings",))

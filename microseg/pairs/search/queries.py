@@ -20,8 +20,8 @@ from microseg.pairs.search.client import Client
 from microseg.pairs.search.services import Hit, InconclusiveError, mediawiki, searxng
 from microseg.progress import progress
 from microseg.settings import StrictSettings
-from microseg.store.keys import digest
 from microseg.store.locks import waiting_for
+from microseg.store.steps import digest
 
 Address = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
 Service = Callable[[Client, str, int], Iterator[Hit]]

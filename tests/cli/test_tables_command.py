@@ -1,4 +1,6 @@
+import runpy
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from typer.testing import CliRunner
 
 from microseg.cli.main import app
 from microseg.errors import MicrosegError
+from microseg.evaluate.report.export import Results
 
 END = "<!-- /results -->\n"
 
@@ -26,6 +29,11 @@ def tables(storage, *arguments):
     return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
 
 
+def rewrite(storage, page):
+    script = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "update_results.py")
+    script["rewrite_page"](page, [Results.find("toy", storage)])
+
+
 def test_an_export_has_the_runs_tables_and_no_sentence(storage, tmp_path):
     tables(storage, "toy", "--export", tmp_path)
     printed = tables(storage, "run00")
@@ -40,13 +48,13 @@ def test_only_the_named_regions_are_rewritten(storage, tmp_path):
     others = f"<!-- results: other/main -->\ntheirs\n{END}The end.\n"
     page = tmp_path / "results.md"
     page.write_text(f"# Top\n<!-- results: toy/scores -->\nstale\n{END}<!-- results: toy/scores.svg -->\n{END}{others}")
-    tables(storage, "toy", "--into", page)
+    rewrite(storage, page)
     text = page.read_text("utf-8")
     assert text.startswith("# Top\n<!-- results: toy/scores -->\n\n| Model | Labels | validation |\n")
     assert text.endswith(f"(plots/toy-scores.svg)\n\n{END}{others}")
     assert "stale" not in text
     assert ">100.00<" in (tmp_path / "plots" / "toy-scores.svg").read_text("utf-8")
-    tables(storage, "toy", "--into", page)
+    rewrite(storage, page)
     assert page.read_text("utf-8") == text
 
 
@@ -61,7 +69,7 @@ def test_only_the_named_regions_are_rewritten(storage, tmp_path):
 def test_a_faulty_page_is_left_as_it_was(storage, tmp_path, text, message):
     (tmp_path / "page.md").write_text(text)
     with pytest.raises(MicrosegError, match=message):
-        tables(storage, "toy", "--into", tmp_path / "page.md")
+        rewrite(storage, tmp_path / "page.md")
     assert [file.read_text() for file in tmp_path.iterdir()] == [text]
 
 
