@@ -120,13 +120,13 @@ def test_the_kernel_equals_a_plain_sum_of_the_features_that_training_sees(text):
     assert probabilities[free] == pytest.approx(1 / (1 + np.exp(-expected[6 : 6 + len(text)][free] / SCALE)), abs=1e-5)
 
 
-def test_a_full_table_keeps_its_worthiest_entries_and_can_take_new_ones():
+def test_a_full_table_keeps_its_entries_of_most_priority_and_can_take_new_ones():
     hashes = np.random.default_rng(0).integers(2**64, size=4_020, dtype=np.uint64)
     old = pl.DataFrame(
-        {"hash": hashes[:4_000], "worth": np.arange(4_000.0)[::-1], "extends": np.arange(4_000) % 2 == 0}
+        {"hash": hashes[:4_000], "priority": np.arange(4_000.0)[::-1], "extends": np.arange(4_000) % 2 == 0}
     )
     table = fill_table(old, 500)
     entries, extends = look_up(table, hashes[:100])
     assert len(set(entries) - {-1}) == 100 and extends.tolist() == [True, False] * 50
-    grown = extend_table(table, pl.DataFrame({"hash": hashes[4_000:], "worth": 1.0, "extends": True}))
+    grown = extend_table(table, pl.DataFrame({"hash": hashes[4_000:], "priority": 1.0, "extends": True}))
     assert look_up(grown, hashes[4_000:])[1].all() and (look_up(grown, hashes[:100])[0] == entries).all()

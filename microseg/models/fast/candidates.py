@@ -14,10 +14,10 @@ from microseg.runtime.kernel.gaps import ngram_hash
 from microseg.runtime.kernel.informal import KEYS, WORD
 from microseg.runtime.kernel.tables import Array, Tables
 
-# An entry is worth about its number of uses. A longer n-gram that is no word adds little to its bigrams.
+# A priority is about its number of uses. A longer n-gram that is no word adds little to its bigrams.
 AS_NGRAM = {2: 1.0, 3: 0.25, 4: 0.05}
 AS_WORD, AS_INFORMAL = 2.0, 20.0
-LEAST_WORTH = 1.2
+LEAST_PRIORITY = 1.2
 AS_IDIOM = 4.0  # beside its count: an idiom is rare, but is always one word
 FEW_USES = 40
 SLANG_BAND, ORDINARY_BAND = -1, -2  # for dictionary forms, in place of a band of frequency
@@ -32,16 +32,16 @@ def spelled(tables: Tables, words: Sequence[str]) -> tuple[Hashes, Hashes]:
 
 
 def known_words(tables: Tables, pairs: pl.DataFrame, use_lexicon: bool) -> pl.DataFrame:
-    """The lexicon and the dictionary: four, word_hash, size, worth, and two group numbers."""
+    """The lexicon and the dictionary: four, word_hash, size, priority, and two group numbers."""
     words = lexicon() if use_lexicon else lexicon().clear()
-    worth = 0.9 + pl.col("count").log10() + AS_IDIOM * (pl.col("tag") == "i")
-    standard = words.select("word", "tag", band=pl.col("count").log(3).cast(pl.Int64), worth=worth)
+    priority = 0.9 + pl.col("count").log10() + AS_IDIOM * (pl.col("tag") == "i")
+    standard = words.select("word", "tag", band=pl.col("count").log(3).cast(pl.Int64), priority=priority)
     forms = pairs.select(
         word="informal",
         tag=pl.format("informal {}", "ordinary"),
         band=pl.when("ordinary").then(ORDINARY_BAND).otherwise(SLANG_BAND),
     )
-    table = pl.concat([standard, forms.with_columns(worth=AS_INFORMAL)], how="vertical_relaxed")
+    table = pl.concat([standard, forms.with_columns(priority=AS_INFORMAL)], how="vertical_relaxed")
     fours, hashes = spelled(tables, table["word"].to_list())
     table = table.with_columns(four=fours, word_hash=hashes, size=pl.col("word").str.len_chars())
     by_band, by_tag = (
@@ -53,25 +53,25 @@ def known_words(tables: Tables, pairs: pl.DataFrame, use_lexicon: bool) -> pl.Da
 def ngram_candidates(
     reading: Reading, boundary: Floats, informal: Floats, weights: Floats, known: pl.DataFrame
 ) -> pl.DataFrame:
-    """hash, worth, extends. `weights` is each position's. An n-gram's prefix is worth at least as much as it is."""
+    """hash, priority, extends. `weights` is each position's. A prefix has at least its n-gram's priority."""
     tables: list[pl.DataFrame] = []
-    longer = pl.DataFrame(schema={"four": pl.UInt64, "worth": pl.Float64})
+    longer = pl.DataFrame(schema={"four": pl.UInt64, "priority": pl.Float64})
     for size in reversed(SIZES):
         is_word = boundary * np.roll(boundary, -size)
         for inside in range(1, size):
             is_word *= 1 - np.roll(boundary, -inside)
         within = np.minimum(informal, np.roll(informal, 1 - size))
-        worth = weights * (AS_NGRAM[size] + AS_WORD * is_word) + (weights > 0) * AS_INFORMAL / 10 * within
-        at = np.flatnonzero((worth > 0) & _has_text(reading.fours, size))
+        priority = weights * (AS_NGRAM[size] + AS_WORD * is_word) + (weights > 0) * AS_INFORMAL / 10 * within
+        at = np.flatnonzero((priority > 0) & _has_text(reading.fours, size))
         listed = known.filter(pl.col("size") == size)
         fours = np.concatenate([reading.fours[at], listed["four"].to_numpy()])
-        met = tally(ngram_hash(fours, size), np.concatenate([worth[at], listed["worth"].to_numpy()]), four=fours)
+        met = tally(ngram_hash(fours, size), np.concatenate([priority[at], listed["priority"].to_numpy()]), four=fours)
         prefixes = longer.with_columns(hash=ngram_hash(longer["four"].to_numpy(), size), extends=True)
         both = pl.concat(
-            [met.filter(pl.col("worth") >= LEAST_WORTH).with_columns(extends=False), prefixes], how="diagonal"
+            [met.filter(pl.col("priority") >= LEAST_PRIORITY).with_columns(extends=False), prefixes], how="diagonal"
         )
-        tables.append(both.group_by("hash").agg(pl.max("worth"), pl.first("four"), pl.any("extends")))
-        longer = tables[-1].select("four", "worth")
+        tables.append(both.group_by("hash").agg(pl.max("priority"), pl.first("four"), pl.any("extends")))
+        longer = tables[-1].select("four", "priority")
     return pl.concat(tables).drop("four")
 
 
@@ -84,21 +84,21 @@ def _has_text(fours: Hashes, size: int) -> Array:
 def word_candidates(
     reading: Reading, starts: Array, informal: Floats, weights: Floats, known: pl.DataFrame
 ) -> pl.DataFrame:
-    """hash, worth, extends. A word gets keys with its context only if it is sometimes informal, and sometimes not."""
+    """hash, priority, extends. A word gets keys with its context only if it is informal in just some uses."""
     uses = pl.DataFrame({"word": reading.keys[:, WORD], "informal": informal > 0.5})
     uses = uses.select(mixed=pl.col("informal").n_unique().over("word") > 1, alike=pl.len().over("word", "informal"))
     mixed = np.flatnonzero(uses["mixed"].to_numpy() & (weights > 0))
-    # Each use of a rare sense is worth an entry; of 的, only the contexts that recur.
+    # Each use of a rare sense deserves an entry; of 的, only the contexts that recur.
     rarity = np.minimum(1, FEW_USES / uses["alike"].to_numpy()[mixed]) ** 0.7
     keys = context_keys(reading, starts, mixed)
     hashes = np.concatenate([reading.keys[:, WORD], known["word_hash"].to_numpy()])
     tables = [
-        tally(hashes, np.concatenate([weights * (1 + AS_INFORMAL * informal), known["worth"].to_numpy() / 2])),
+        tally(hashes, np.concatenate([weights * (1 + AS_INFORMAL * informal), known["priority"].to_numpy() / 2])),
         tally(keys.ravel(), np.repeat(weights[mixed] * rarity, keys.shape[1])),
         *(tally(reading.keys[:, key], weights * (0.2 + 2 * informal)) for key in KEYS if key != WORD),
     ]
     extends = pl.col("hash").is_in(pl.Series(np.unique(reading.keys[mixed, WORD])).implode())
-    return pl.concat(tables).filter(pl.col("worth") >= LEAST_WORTH).with_columns(extends=extends)
+    return pl.concat(tables).filter(pl.col("priority") >= LEAST_PRIORITY).with_columns(extends=extends)
 
 
 def groups_of(table: Array, hashes: Hashes, known: pl.DataFrame) -> Ints:

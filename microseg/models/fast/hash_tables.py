@@ -8,16 +8,16 @@ from microseg.runtime.kernel.features import Hashes, look_up
 from microseg.runtime.kernel.tables import Array
 
 
-def tally(hashes: Hashes, worth: Array, **firsts: Array) -> pl.DataFrame:
-    """A row for each distinct `hash` that is worth anything, with its summed `worth` and its first of each other."""
-    table = pl.DataFrame({"hash": hashes, "worth": worth, **firsts}).filter(pl.col("worth") > 0)
+def tally(hashes: Hashes, priority: Array, **firsts: Array) -> pl.DataFrame:
+    """A row for each distinct `hash` of any priority, with its summed `priority` and its first of each other."""
+    table = pl.DataFrame({"hash": hashes, "priority": priority, **firsts}).filter(pl.col("priority") > 0)
     # Whole numbers add up the same in any order, which keeps training reproducible on any number of threads.
-    total = (pl.col("worth") * 1024).cast(pl.Int64).sum() / 1024
+    total = (pl.col("priority") * 1024).cast(pl.Int64).sum() / 1024
     return table.group_by("hash").agg(total, *(pl.first(name) for name in firsts))
 
 
 def fill_table(candidates: pl.DataFrame, most_buckets: int) -> Array:
-    """A table of the candidates (`hash`, `worth`, `extends`). A bucket that overflows keeps the worthiest, in order."""
+    """A table of the candidates (`hash`, `priority`, `extends`). A full bucket keeps the highest, in order."""
     table = np.zeros(min(most_buckets, candidates.height + 1), BUCKET)
     ranked = _ranked(candidates, len(table))
     table["tags"][ranked["bucket"], ranked["way"]] = ranked["tag"].to_numpy() & 0xFFFE | ranked["extends"].to_numpy()
@@ -25,7 +25,7 @@ def fill_table(candidates: pl.DataFrame, most_buckets: int) -> Array:
 
 
 def extend_table(table: Array, candidates: pl.DataFrame) -> Array:
-    """A trained table with these candidates too, each in place of its bucket's least worthy entry."""
+    """A trained table with these candidates too, each in place of its bucket's lowest entry."""
     table = table.copy()
     present = look_up(table, candidates["hash"].to_numpy())[0]
     wanted = np.zeros(table["tags"].shape, np.bool_)
@@ -41,6 +41,6 @@ def extend_table(table: Array, candidates: pl.DataFrame) -> Array:
 
 def _ranked(candidates: pl.DataFrame, buckets: int) -> pl.DataFrame:
     bucket, tag = place(candidates["hash"].to_numpy(), buckets)
-    placed = candidates.with_columns(bucket=bucket, tag=tag).sort("worth", "hash", descending=True)
+    placed = candidates.with_columns(bucket=bucket, tag=tag).sort("priority", "hash", descending=True)
     placed = placed.unique(["bucket", "tag"], keep="first", maintain_order=True)
     return placed.with_columns(way=pl.int_range(pl.len()).over("bucket")).filter(pl.col("way") < WAYS)

@@ -6,7 +6,7 @@ import numpy.typing as npt
 from microseg.runtime.kernel.adagrad import ROW, SQUARES, WEIGHTS, Examples, Floats, Ints, run_pass
 from microseg.runtime.kernel.buckets import LANES, SCALE
 
-HELD = 1e12  # summed squared gradients under which AdaGrad takes no step worth the name
+HELD = 1e12  # summed squared gradients under which AdaGrad takes only vanishing steps
 
 
 class Linear:
