@@ -1,15 +1,18 @@
 """Pinned data files: from the user's data folder, or downloaded once and checked."""
 
 import hashlib
+import io
 import json
 import sys
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from threading import Thread
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.request import getproxies
 
 import requests
@@ -37,6 +40,10 @@ class UnavailableError(MicrosegError):
     """A data set can be neither found nor downloaded."""
 
 
+class BadBodyError(ValueError):
+    """What a server sent is of no use. The message says why."""
+
+
 @cache
 def pins() -> dict[str, Pin]:
     """By path within a data folder."""
@@ -62,45 +69,62 @@ class Fetcher:
             return path
         path = self.downloads / name
         if not path.is_file() or file_hash(path) != pin.sha256:
-            if self.offline:
-                raise UnavailableError(f"{name} is not here and downloads are off; {_how_to_supply(name, pin)}")
-            _download(name, pin, path)
+            way_out = f"save {pin.url} as DATA/{name} and pass --data DATA (or set MICROSEG_DATA)"
+            with self.downloaded(name, pin.url, io.BytesIO, MAX_BYTES, way_out) as body:
+                content = body.read()
+            if hashlib.sha256(content).hexdigest() != pin.sha256:
+                raise MicrosegError(f"{pin.url}: wrong checksum (SHA-256); nothing was kept. Try again, or use --data")
+            with replacing(path) as partial:
+                partial.write_bytes(content)
         return path
 
+    @contextmanager
+    def downloaded(
+        self, name: str, url: str, buffer: Callable[[], IO[bytes]], max_bytes: int, way_out: str
+    ) -> Iterator[IO[bytes]]:
+        """Yield the body of `url`, from which the file `name` is made. Raises UnavailableError if it cannot be had.
 
-def _download(name: str, pin: Pin, path: Path) -> None:
-    """A slow failure leaves a mark, so that scheduled runs do not each wait for it. Another proxy gets a new try."""
-    proxies = hashlib.sha256(repr(sorted(getproxies().items())).encode()).hexdigest()[:8]
-    mark, started = path.with_name(f"{path.name}.failed-{proxies}"), time.time()
-    if mark.exists() and 0 <= started - mark.stat().st_mtime < SKIP_HOURS * 3600:
-        raise UnavailableError(
-            f"{name} could not be downloaded in the last {SKIP_HOURS} hours; "
-            f"delete {mark} to try again now, or {_how_to_supply(name, pin)}"
-        )
-    print(f"Downloading {pin.url}", file=sys.stderr, flush=True)
-    try:
-        body = _watched_body(pin.url)
-    except (OSError, ValueError) as error:  # requests raises the first, and a malformed proxy the second
-        if time.time() - started > PATIENCE_SECONDS / 4:
-            mark.parent.mkdir(parents=True, exist_ok=True)
-            mark.touch()
-        raise UnavailableError(
-            f"{name} could not be downloaded ({type(error).__name__}); {_how_to_supply(name, pin)}"
-        ) from None
-    if hashlib.sha256(body).hexdigest() != pin.sha256:
-        raise MicrosegError(f"{pin.url}: wrong checksum (SHA-256); nothing was kept. Try again, or use --data")
-    with replacing(path) as partial:
-        partial.write_bytes(body)
-    mark.unlink(missing_ok=True)
+        A slow failure, here or in the caller's block, leaves a mark, so that scheduled runs do not each wait for it.
+        Another proxy gets a new try.
+
+        Args:
+            name: a path within the downloads folder.
+            url: what to download.
+            buffer: opens the place, in memory or on disk, that holds the body until the block ends.
+            max_bytes: a longer body is given up.
+            way_out: how the user can do without the download. It ends each message.
+        """
+        if self.offline:
+            raise UnavailableError(f"{name} is not here and downloads are off; {way_out}")
+        proxies = hashlib.sha256(repr(sorted(getproxies().items())).encode()).hexdigest()[:8]
+        mark, started = self.downloads / f"{name}.failed-{proxies}", time.time()
+        if mark.exists() and 0 <= started - mark.stat().st_mtime < SKIP_HOURS * 3600:
+            raise UnavailableError(
+                f"{name} could not be downloaded in the last {SKIP_HOURS} hours; "
+                f"delete {mark} to try again now, or {way_out}"
+            )
+        print(f"Downloading {url}", file=sys.stderr, flush=True)
+        try:
+            with buffer() as body:
+                _watch(url, body, max_bytes)
+                body.seek(0)
+                yield body
+        except (OSError, ValueError) as error:  # requests raises the first, and a malformed proxy the second
+            if time.time() - started > PATIENCE_SECONDS / 4:
+                mark.parent.mkdir(parents=True, exist_ok=True)
+                mark.touch()
+            cause = error if isinstance(error, BadBodyError) else type(error).__name__  # others may quote a proxy
+            raise UnavailableError(f"{name} could not be downloaded ({cause}); {way_out}") from None
+        mark.unlink(missing_ok=True)
 
 
-def _watched_body(url: str) -> bytearray:
+def _watch(url: str, body: IO[bytes], max_bytes: int) -> None:
     """A socket's timeout bounds neither DNS, nor a host's many addresses, nor a trickle. So a thread does the work."""
-    body, outcome = bytearray(), Future[None]()
+    outcome = Future[None]()
 
     def receive() -> None:
         try:
-            _receive(url, body)
+            _receive(url, body, max_bytes)
             outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error)
@@ -108,28 +132,24 @@ def _watched_body(url: str) -> bytearray:
     Thread(target=receive, daemon=True).start()
     size = 0
     while not wait([outcome], PATIENCE_SECONDS).done:
-        if len(body) == size:
+        if body.tell() == size:
             raise TimeoutError
-        size = len(body)
+        size = body.tell()
         print(f"Downloading {url}: {size >> 10:,} KB so far", file=sys.stderr, flush=True)
     outcome.result()
-    return body
 
 
-def _receive(url: str, body: bytearray, attempts: int = ATTEMPTS) -> None:
+def _receive(url: str, body: IO[bytes], max_bytes: int, attempts: int = ATTEMPTS) -> None:
     try:
         with web_session(RETRY) as session, session.get(url, stream=True, timeout=(5, 30)) as response:
             response.raise_for_status()
             for chunk in response.iter_content(CHUNK_BYTES):
-                body += chunk
-                if len(body) > MAX_BYTES:
-                    break
+                body.write(chunk)
+                if body.tell() > max_bytes:
+                    raise BadBodyError(f"it has more than {max_bytes:,} bytes")
     except requests.exceptions.ChunkedEncodingError:
         if attempts == 1:
             raise
-        body.clear()
-        _receive(url, body, attempts - 1)
-
-
-def _how_to_supply(name: str, pin: Pin) -> str:
-    return f"save {pin.url} as DATA/{name} and pass --data DATA (or set MICROSEG_DATA)"
+        body.seek(0)
+        body.truncate()
+        _receive(url, body, max_bytes, attempts - 1)

@@ -23,7 +23,7 @@ def forecast(plan: Plan) -> Iterator[Forecast]:
     """A step that waits for another may yet stay cached, if that one writes the same bytes as before."""
     folders: dict[str, Path] = {}
     if plan.workspace.offline or plan.workspace.data:  # then the sets that are missing now will be missing for the run
-        plan = plan.supplied(pretrained=False)
+        plan = plan.supplied(large_files=False)
     for step in plan.steps:
         if waits := [parent.name for parent in plan.steps.parents(step) if parent.name not in folders]:
             why = [f"waits for {waits[0]}" + (f" and {len(waits) - 1} more" if waits[1:] else "")]

@@ -11,7 +11,7 @@ from microseg.pipeline.recipe import Recipe
 from microseg.pipeline.recipe_file import TomlTable, find_recipe, read_recipe
 from microseg.pipeline.schedule import code_files
 from microseg.pipeline.steps import list_steps
-from microseg.pipeline.supplies import fetch_data_sets, fetch_pretrained
+from microseg.pipeline.supplies import fetch_data_sets, fetch_large_files
 from microseg.pipeline.workspace import Workspace
 from microseg.store.stamps import Stamps, stamps, with_contents
 
@@ -25,11 +25,11 @@ class Plan:
     stamps: Stamps  # of every file and folder that the plan follows from, taken before each was read
     unscored: dict[str, str]  # Weibo sets that cannot be had, each with why
 
-    def supplied(self, *, pretrained: bool = True) -> Self:
+    def supplied(self, *, large_files: bool = True) -> Self:
         """This plan once its data sets and pretrained weights are fetched, less the sets that cannot be."""
         unscored = fetch_data_sets(self.steps, self.workspace)
-        if pretrained:
-            fetch_pretrained(self.steps, self.workspace)
+        if large_files:
+            fetch_large_files(self.steps, self.workspace)
         steps = list_steps(self.recipe, self.workspace, unscored, gating=self.command == "retrain")
         return replace(self, steps=steps, unscored=unscored, stamps=_input_stamps(steps) | self.stamps)
 
