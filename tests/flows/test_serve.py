@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import psutil
-from workspaces import call, kill, listening_ports, start, until
+from workspaces import TINY, call, kill, listening_ports, start, until
 
 from microseg.flows.server.liveness import alive
 from microseg.runtime.registry import read_state
@@ -66,7 +66,7 @@ def test_the_ui_has_five_deployments_and_the_earlier_run(served, first_run):
     assert [name for name, each in deployments.items() if each["schedules"]] == ["retrain"]
     assert deployments["retrain"]["schedules"][0]["schedule"]["cron"] == "0 0 29 2 *"
     parameters = {name for each in deployments.values() for name in each["parameter_openapi_schema"]["properties"]}
-    assert parameters == {"recipe", "rhos", "models"}
+    assert parameters == {"recipe", "rhos", "models", "confirm_removal"}
     assert "<html" in served.request("GET", "/", auth=tuple(served.secret.split(":"))).text
 
     earlier = flow_runs(served, name={"any_": ["run-tiny"]})[0]
@@ -188,6 +188,23 @@ def test_only_the_last_unchanged_ticks_are_kept_and_nothing_of_the_others(served
     assert rows_about(served, ids[-1])["log"] == 1
 
 
+def test_a_refused_retrain_fails_in_the_ui_alone_and_the_next_tick_is_unchanged(served, request):
+    (served.root / "refused.toml").write_text(TINY + '[gate]\nsets = ["held"]\n')
+    cases = served.root / "dictionaries" / "must-hold.txt"
+    cases.write_text("同学 在\n同 学在\n", "utf-8")  # no model can cut both ways
+    request.addfinalizer(lambda: cases.write_text(""))
+    assert "must-hold.txt" in call(served.root, "microseg", "retrain", "refused.toml")[0]
+    outcome = json.loads(call(served.root, "microseg", "retrain", "refused.toml", "--json")[0])["gate"]
+    assert outcome["promoted"] is False and any("must-hold.txt" in fault for fault in outcome["faults"])
+    states = [run["state"] for run in flow_runs(served, name={"any_": ["retrain-refused"]})]
+    assert [(state["type"], state["name"]) for state in states] == [("FAILED", "Refused")] * 2
+
+    tick = trigger(served, "retrain", parameters={"recipe": "refused.toml"}, tags=["auto-scheduled"])
+    [state] = ended(served, tick)
+    assert (state["type"], state["name"], task_states(served, tick)) == ("COMPLETED", "Unchanged", {})
+    assert outcome["reasons"][0] in state["message"]
+
+
 def test_the_schedule_learns_a_new_pair_by_itself(served):
     storage, slang = served.root / "storage", served.root / "dictionaries" / "slang.tsv"
     slang.write_text("informal\tformal\n咕叽咕\t肚子饿\n", "utf-8")
@@ -203,7 +220,7 @@ def test_the_schedule_learns_a_new_pair_by_itself(served):
 
     def has_ended():
         served.api(f"deployments/{retrain}/pause_deployment")  # each time, since the scheduler can race one pause
-        return scheduled("Completed", "Failed", "Crashed")
+        return scheduled("Completed", "Refused", "Failed", "Crashed")
 
     until(has_ended, 1)
     assert scheduled("Completed")
