@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from microseg.corpus.marked import passage_hashes, read_marks
 from microseg.errors import MicrosegError
 from microseg.files.posts import read_posts
 
@@ -12,13 +13,24 @@ from microseg.files.posts import read_posts
 PIECE = r"\S{1,128}(?:\s|$)|\S{1,127}[。！？!?；;]|\S{1,127}[，,、]|\S{1,128}"
 
 
-def gather(out: Path, *, files: Sequence[Path], column: str | None = None, encoding: str | None = None) -> None:
-    """Write `out`/text.parquet: the distinct pieces of the posts in `files`, read as `read_posts` does."""
-    batches = [
-        posts.str.extract_all(PIECE).explode().str.strip_chars().drop_nulls().alias("text")
-        for file in files
-        for posts in read_posts(file, column, encoding)
-    ]
+def gather(
+    out: Path,
+    *,
+    files: Sequence[Path],
+    column: str | None = None,
+    encoding: str | None = None,
+    held_out: Sequence[Path] = (),
+) -> None:
+    """Write text.parquet: the distinct pieces of the files' posts, but for those that the `held_out` marks are on."""
+    passages = pl.Series([passage for path in held_out for passage in read_marks(path)["passage"]], dtype=pl.String)
+
+    def less_held_out(texts: pl.Series) -> pl.Series:
+        return texts.filter(~passage_hashes(texts).is_in(passages.implode())) if held_out else texts
+
+    batches = []
+    for posts in (batch for file in files for batch in read_posts(file, column, encoding)):
+        pieces = less_held_out(posts).str.extract_all(PIECE).explode().str.strip_chars().drop_nulls()
+        batches.append(less_held_out(pieces).alias("text"))  # a piece of one post may be the whole of another
     if not any(map(len, batches)):
         raise MicrosegError(f"{files[0]}: no text in this file")
     pl.concat(batches).unique(maintain_order=True).to_frame().write_parquet(out / "text.parquet")

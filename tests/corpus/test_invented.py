@@ -97,7 +97,8 @@ def test_homophones_differ_in_writing_and_not_in_sound(tmp_path):
 def varied(folder, sentences, seed=0, listed=(("稀饭", "喜欢", False),), **rates):
     boundaries = [[255 * (at == 0) for word in line.split() for at in range(len(word))] for line in sentences]
     labels = {"text": [line.replace(" ", "") for line in sentences], "boundary": boundaries}
-    pl.DataFrame(labels, {"text": pl.String, "boundary": pl.List(pl.UInt8)}).write_parquet(folder / "labels.parquet")
+    table = pl.DataFrame(labels, {"text": pl.String, "boundary": pl.List(pl.UInt8)})
+    table.with_columns(informal=pl.col("boundary") * 0).write_parquet(folder / "labels.parquet")
     pairs(*listed).write_parquet(folder / "pairs.parquet")
     pairs(("平果", "苹果", False)).write_parquet(folder / "homophones.parquet")
     files = {name: folder / f"{name}.parquet" for name in ("labels", "pairs", "homophones")}
