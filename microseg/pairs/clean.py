@@ -59,7 +59,8 @@ def clean(
     blocks.select("informal", "formal").rechunk().write_parquet(out / "blocked.parquet")
     shown = ("informal", "formal", "score", "reason", "kind", "source", "evidence")
     queue.select(shown).rechunk().write_parquet(out / "review.parquet")
-    entries.filter("own").select("source", informal="key").rechunk().write_parquet(out / "lists.parquet")
+    signed = pl.when("blocked").then("-" + pl.col("key")).otherwise("key")  # so no blocked word passes for a pair's
+    entries.filter("own").select("source", informal=signed).rechunk().write_parquet(out / "lists.parquet")
 
 
 def _with_keys(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 from microseg.corpus.lexicon import lexicon
 
 ORDINARY_COUNT = 20  # the lexicon lists much slang, with counts below this
+NAME_TAGS, NAME_COUNT = ("nr", "nrt", "ns", "nt", "nz"), 5
 COMMON_COUNT = 500
 LONGEST_WORD = 8
 FUNCTION_WORDS = frozenset("的了是在我你他她它这那不没很也都就把被和与们着过吗呢吧个有要会说让给")
@@ -55,5 +56,10 @@ def ordinary_words() -> pl.Series:
 
 
 def is_ordinary(word: pl.Expr) -> pl.Expr:
-    """Whether a folded form has an everyday use: a standard word, one character or letter, or a number."""
-    return word.is_in(ordinary_words().implode()) | word.str.contains(r"^(?:.|[0-9]+)$")
+    """Whether a folded form has an everyday use: a standard word, a name, one character, a number, or English.
+
+    Letters count as English or an acronym unless there are four or more with no vowel, as pinyin initials often are.
+    """
+    names = lexicon().filter(pl.col("tag").is_in(NAME_TAGS), pl.col("count") >= NAME_COUNT)["word"]
+    is_listed = word.is_in(pl.concat([ordinary_words(), names]).implode())
+    return is_listed | word.str.contains(r"^(?:.|[0-9]+|[a-z]{2,3}|[a-z]*[aeiou][a-z]*)$")
