@@ -7,7 +7,15 @@ from microseg.errors import MicrosegError
 from microseg.runtime.token import Token
 
 if TYPE_CHECKING:
-    from microseg.runtime.default import cut, cut_column, normalize, tokenize, tokenize_column, warm_up
+    from microseg.runtime.default import (
+        cut,
+        cut_column,
+        normalize,
+        normalize_column,
+        tokenize,
+        tokenize_column,
+        warm_up,
+    )
     from microseg.runtime.segmenter import Segmenter
 
 __all__ = [
@@ -17,6 +25,7 @@ __all__ = [
     "cut",
     "cut_column",
     "normalize",
+    "normalize_column",
     "tokenize",
     "tokenize_column",
     "warm_up",

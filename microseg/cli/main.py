@@ -8,7 +8,7 @@ import typer
 
 from microseg.cli import models, pairs, pipeline
 from microseg.cli.annotate import annotate
-from microseg.cli.cut import cut
+from microseg.cli.cut import cut, normalize
 from microseg.cli.display import escape_what_cannot_be_shown
 from microseg.cli.inspect import inspect
 from microseg.cli.prune import prune
@@ -25,10 +25,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 COMMANDS: tuple[Callable[..., None], ...] = (
-    *(cut, pipeline.run, pipeline.retrain, pipeline.serve, pipeline.init),
+    *(cut, normalize, pipeline.run, pipeline.retrain, pipeline.serve, pipeline.init),
     *(pairs.mine, pairs.discover, annotate, score, tables, inspect, prune),
 )
-FILE_COMMANDS = ("cut", "mine", "discover", "score")  # microseg-lite runs these, with its `files` extra
+FILE_COMMANDS = ("cut", "normalize", "mine", "discover", "score")  # microseg-lite runs these, with its `files` extra
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(models.app, name="models")

@@ -1,4 +1,4 @@
-"""Cutting files of posts: the columns that cutting adds."""
+"""Cutting and normalising files of posts: the columns that each adds."""
 
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,17 @@ def cut_file(
     """Cut the posts of `source` into `target`, marking informal words if asked. The `options` are `map_posts`'s."""
     sources = [source] if isinstance(source, Path) else source
     map_posts(partial(_columns, segmenter, informal), sources, target, **options)
+
+
+def normalize_file(
+    segmenter: Segmenter, sources: list[Path], target: Path | None, *, paraphrase: bool = False, **options: Any
+) -> None:
+    """Write the posts of `sources` to `target` with a column `normalized`. The `options` are `map_posts`'s."""
+
+    def normalized(texts: pa.ChunkedArray, flat: bool) -> Columns:
+        return {"normalized": segmenter.normalize_column(texts, paraphrase=paraphrase).combine_chunks()}
+
+    map_posts(normalized, sources, target, **options)
 
 
 def _columns(segmenter: Segmenter, informal: bool, texts: pa.ChunkedArray, flat: bool) -> Columns:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from microseg.models.inputs import Training, read_sentences
 from microseg.runtime.folding import fold
 from microseg.runtime.glossary import Glossary
 
+RESPELLINGS = ("sound", "initials", "latin", "dialect")  # the kinds of pair that `normalize` replaces by default
 CUES_PER_FORM = 40
 CUE_SMOOTHING = 20  # sentences' worth of doubt that a neighbour tells anything
 CUE_WEIGHT = 0.5  # the two neighbours are not independent evidence
@@ -26,7 +27,7 @@ def build_glossary(data: Training) -> Glossary:
     blocked = _grouped(data.blocked, "informal", "formal", folded_keys=True)
     words = _words(data)
     edited = _edited(listed, base.listed, blocked) if data.base else {}
-    counts = _without_blocked(_counts(listed, base, words) | edited, blocked)
+    counts = _without_blocked(_with_real_uses(_counts(listed, base, words) | edited, data.marks), blocked)
     counts |= {form: {} for form in base.silenced if form not in listed}
 
     priors = {
@@ -42,7 +43,8 @@ def build_glossary(data: Training) -> Glossary:
         cues={formal: cues for formal, cues in sorted((_cues(words, rivals) | base.cues).items()) if formal in rivals},
         not_in_training=sorted(set(priors) - in_training),
         silenced=sorted(form for form in counts if not counts[form]),
-        lists=_grouped(data.lists, "source", "informal"),
+        lists=(lists := _grouped(data.lists, "source", "informal")),
+        paraphrases=_paraphrases(data.pairs, set(lists)) if data.pairs else {},
     )
 
 
@@ -66,6 +68,35 @@ def _counts(listed: dict[str, list[str]], base: Glossary, words: pl.DataFrame) -
     for word, formal, weight in labelled.group_by("word", "formal", maintain_order=True).agg(pl.sum("weight")).rows():
         counts[fold(word)][formal] = counts[fold(word)].get(formal, 0.0) + weight
     return dict(counts)
+
+
+def _with_real_uses(counts: Counts, marks: Sequence[Path]) -> Counts:
+    """Where real uses of a form were marked, they settle how likely each of its readings is."""
+    uses: Counts = defaultdict(dict)
+    word = pl.col("text").str.slice(pl.col("start"), pl.col("end") - pl.col("start"))
+    for path in marks:
+        informal = pl.read_parquet(path, glob=False).filter(label="informal").drop_nulls("formal")
+        for form, formal in informal.select(word, "formal").rows():
+            uses[fold(form)][formal] = uses[fold(form)].get(formal, 0.0) + 1
+    settled = {}
+    for form in uses.keys() & {form for form in counts if counts[form]}:
+        total = sum(counts[form].values())  # all other evidence counts as one use
+        before = {formal: count / total for formal, count in counts[form].items()}
+        settled[form] = {
+            formal: before.get(formal, 0.0) + uses[form].get(formal, 0.0) for formal in before | uses[form]
+        }
+    return counts | settled
+
+
+def _paraphrases(pairs: Path, own_lists: set[str]) -> dict[str, list[str]]:
+    """The coinages and abbreviations. A pair of the user's own is there to be replaced, whatever its kind."""
+    table = pl.read_parquet(pairs, glob=False).filter(
+        ~pl.col("kind").is_in(RESPELLINGS), ~pl.col("source").is_in(own_lists)
+    )
+    paraphrases: defaultdict[str, list[str]] = defaultdict(list)
+    for informal, formal in table.select("informal", "formal").rows():
+        paraphrases[fold(informal)].append(formal)
+    return dict(sorted(paraphrases.items()))
 
 
 def _edited(listed: dict[str, list[str]], before: dict[str, list[str]], blocked: dict[str, list[str | None]]) -> Counts:

@@ -29,6 +29,8 @@ class Training(StrictSettings):
     embeddings: Path | None = None  # the embeddings artifact
     answers: tuple[Path, ...] = ()  # partly labelled sentences: text, gap (the character after it), boundary
     labels: tuple[Weighted, ...] = ()  # a teacher's labels: text, boundary and informal as lists of 0 to 255
+    marks: tuple[Path, ...] = ()  # real posts with their informal words, or single uses, marked
+    word_vectors: Path | None = None  # a table of `word` and `vector`, by which context is read
     base: Path | None = None  # an earlier model's folder to start from
     pretrained: Path | None = None  # the folder of a pretrained encoder
 

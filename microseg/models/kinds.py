@@ -22,7 +22,9 @@ KINDS = {
 }
 
 # What a kind may learn from, beside segmented corpora.
-Input = Literal["a base model", "a teacher's labels", "answers", "several word standards", "embeddings"]
+Input = Literal[
+    "a base model", "a teacher's labels", "answers", "several word standards", "embeddings", "marks", "word vectors"
+]
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ def check_inputs(steps: Sequence[Step], recipe: Recipe, workspace: Workspace) ->
         elif step.stage is load and arguments["name"] in recipe.sources:
             _check_corpus(step, workspace)
         elif step.stage is gather:
-            _check_posts(files, arguments.get("column"), arguments.get("encoding"))
+            posts = [file for file in arguments["files"] if file in files]
+            _check_posts(posts, arguments.get("column"), arguments.get("encoding"))
         elif step.stage is cut_stage:
             _check_posts([arguments["file"]], arguments["column"], arguments["encoding"])
         elif step.stage is judge:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from microseg.corpus import sources
+from microseg.corpus import marked, sources
 from microseg.corpus.homophones import invent_homophones
 from microseg.corpus.load import load
 from microseg.corpus.published import excerpt
@@ -36,8 +36,8 @@ class Draft:
     steps: StepList = field(default_factory=StepList)
 
     def files(self, source: str) -> list[Path]:
-        own = self.recipe.sources.get(source)
-        return list(own.files) if own else sources.source_files(source, self.workspace.data_sets)
+        own, downloads = self.recipe.sources.get(source), self.workspace.storage / "downloads"
+        return list(own.files) if own else sources.source_files(source, self.workspace.data_sets, downloads)
 
 
 def source(draft: Draft, name: str) -> Path:
@@ -58,7 +58,17 @@ def raw_text(draft: Draft, name: str) -> Path:
     own, add = draft.recipe.sources.get(name), draft.steps.add(f"text-{name}", gather)
     if own and name not in draft.recipe.segmented_sources():
         return add(files=own.files, column=own.column, encoding=own.encoding) / "text.parquet"
-    return add(files=draft.files(name) if name in sources.RAW else [source(draft, name)]) / "text.parquet"
+    if name in sources.RAW:
+        return add(files=draft.files(name), held_out=list(map(marked.marks_file, marked.HELD_OUT))) / "text.parquet"
+    return add(files=[source(draft, name)]) / "text.parquet"
+
+
+def marked_posts(draft: Draft, name: str) -> Path:
+    """One of the project's files of marks, joined to the text that they are on."""
+    marks = marked.marks_file(name)
+    names = marked.read_marks(marks)["source"].unique().sort()
+    add = draft.steps.add(f"marks-{name}", marked.join_marks)
+    return add(marks=marks, sources={each: draft.files(each) for each in names}) / "marks.parquet"
 
 
 def dictionary(draft: Draft, name: str = DEFAULT) -> Path:

@@ -12,6 +12,7 @@ from microseg.evaluate.metrics import match_words, percent, score
 from microseg.evaluate.stage import predict
 from microseg.pairs.schema import folded
 from microseg.pipeline.must_hold import broken_cases, read_cases, written
+from microseg.runtime.card import CARD
 from microseg.runtime.glossary import Glossary
 from microseg.runtime.segmenter import Segmenter
 from microseg.settings import StrictSettings
@@ -62,7 +63,8 @@ def judge(
 ) -> None:
     """Write verdict.json, and what differs from the current model: pairs.parquet and sentences.parquet.
 
-    The base is fixed, so small losses cannot add up over many promotions.
+    The base is fixed, so small losses cannot add up over many promotions. A current model of an older format than the
+    base learned other informal words, so only its cuts are compared.
     """
     folders = {"candidate": candidate, "current": current, "base": base}
     loaded = {folder: Segmenter.load(folder) for folder in set(folders.values())}
@@ -76,6 +78,7 @@ def judge(
             _compare(name, rival, metric, figures["candidate"][metric], figures[rival][metric], margin)
             for rival in ("current", "base")
             for metric, margin in margins
+            if metric == "f" or _format(folders[rival]) >= _format(base)
         ]
         changes.append(_changed(name, predicted[current], predicted[candidate]))
     faults = [] if confirm_removal else _lost_lists(Glossary.load(candidate), Glossary.load(current))
@@ -106,6 +109,10 @@ def judge(
         sentences_changed=sentences.height,
     )
     (out / VERDICT).write_text(json.dumps(verdict, ensure_ascii=False, indent=1), "utf-8")
+
+
+def _format(model: Path) -> int:
+    return int(json.loads((model / CARD).read_bytes())["format"])
 
 
 def _lost_lists(candidate: Glossary, current: Glossary) -> list[str]:

@@ -88,6 +88,11 @@ class Job:
         folders = self.build([*self._evaluations(names), *peers])
         tables = [pl.read_parquet(folder / "scores.parquet", glob=False) for folder in folders]
         self.run.scores = [row for table in tables for row in table.to_dicts()]
+        slang = [step for step in self.plan.steps if step.family == "slang"]
+        folders = self.build([step for step in slang if names is None or step.arguments["label"].model in names])
+        self.run.slang = [
+            row for each in folders for row in pl.read_parquet(each / "slang.parquet", glob=False).to_dicts()
+        ]
         self.run.unscored = self.plan.unscored
 
     def register(self, models: Sequence[tuple[str, Path]]) -> list[str]:

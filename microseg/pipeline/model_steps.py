@@ -1,5 +1,6 @@
 """The steps from corpora to trained models. As in data_steps.py, each function returns its result's path."""
 
+import re
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +13,17 @@ from microseg.models.active.questions import collect, simulate
 from microseg.models.distillation.choose import choose
 from microseg.models.distillation.label import label
 from microseg.models.distillation.vary import vary
+from microseg.models.fast.word_vectors import word_vectors
 from microseg.models.inputs import Training, Weighted
 from microseg.models.kinds import kind_named, module_of
 from microseg.models.neural.embeddings import embed
 from microseg.models.train import train
-from microseg.pipeline.data_steps import Draft, dictionary, main_corpus, raw_text, source, substituted
+from microseg.pipeline.data_steps import Draft, dictionary, main_corpus, marked_posts, raw_text, source, substituted
 from microseg.pipeline.planned import files_of
-from microseg.pipeline.recipe import HOMOPHONES, Distillation, ExtraCorpus, ModelSpec
+from microseg.pipeline.recipe import HOMOPHONES, Context, Distillation, ExtraCorpus, ModelSpec
+from microseg.pipeline.shipped_stage import shipped_at
 from microseg.runtime.card import CARD, read_card
+from microseg.runtime.loading import COMPILED_KIND
 from microseg.runtime.registry import resolve
 from microseg.store.steps import Step
 
@@ -39,7 +43,7 @@ class PlannedModel(NamedTuple):
 
 
 def model(draft: Draft, name: str, seed: int | None = None) -> PlannedModel:
-    """A model of the recipe, or else one that exists: "shipped", a registry id, an artifact by name, or a folder."""
+    """A model of the recipe, or else "shipped", "shipped@COMMIT", a registry id, an artifact's name or a folder."""
     spec = draft.recipe.models.get(name)
     if spec is None or spec.artifact:
         return _existing(draft, spec.artifact if spec and spec.artifact else name)
@@ -47,7 +51,7 @@ def model(draft: Draft, name: str, seed: int | None = None) -> PlannedModel:
     data = _training(draft, name, spec, seed)
     lineage = _lineage(draft, data)
     cards = [read_card(path) for path in files_of(lineage) if (path / CARD).is_file()]
-    adapted = any(step.name == f"source-{ADAPTING}" for step in lineage) or any(card.adapted for card in cards)
+    adapted = any(map(_adapts, lineage)) or any(card.adapted for card in cards)
     as_published = any(map(_leaks, lineage)) or any(card.as_published for card in cards)
     add = draft.steps.add(f"train-{run_name(draft, name, seed)}", train, [module_of(spec.kind)])
     folder = add(data=data, settings=spec.settings, adapted=adapted, as_published=as_published)
@@ -59,6 +63,9 @@ def run_name(draft: Draft, name: str, seed: int) -> str:
 
 
 def _existing(draft: Draft, name: str) -> PlannedModel:
+    if match := re.fullmatch(r"shipped@([0-9a-f]{7,40})", name):
+        folder = draft.steps.add(f"shipped-{match[1]}", shipped_at)(commit=match[1])
+        return PlannedModel(folder, COMPILED_KIND, adapted=True, as_published=False)
     artifact = draft.workspace.store.artifacts / name
     folder = resolve(draft.workspace.storage, name) or (artifact if artifact.is_dir() else draft.workspace.root / name)
     card = read_card(folder)
@@ -69,6 +76,10 @@ def _lineage(draft: Draft, data: Training) -> list[Step]:
     """What a model would learn from. The block list and the names of lists teach nothing."""
     step = Step("", train, {"data": data.model_copy(update={"blocked": None, "lists": None})})
     return [*draft.steps.lineage(step), step]
+
+
+def _adapts(step: Step) -> bool:
+    return step.name == f"source-{ADAPTING}" or step.stage is shipped_at  # every shipped model has been adapted
 
 
 def _leaks(step: Step) -> bool:
@@ -95,6 +106,8 @@ def _training(draft: Draft, name: str, spec: ModelSpec, seed: int) -> Training:
         embeddings=_embeddings(draft) if "embeddings" in kind.takes else None,
         answers=_answers(draft, name, spec, seed) if "answers" in kind.takes else (),
         labels=_teacher_labels(draft, spec.distil, spec.dictionary) if spec.distil else (),
+        marks=tuple(marked_posts(draft, each) for each in spec.marks),
+        word_vectors=_word_vectors(draft, spec.context) if spec.context else None,
         base=base.folder if base else None,
         pretrained=pretrained,
     )
@@ -137,6 +150,12 @@ def _embeddings(draft: Draft) -> Path:
     )
 
 
+def _word_vectors(draft: Draft, context: Context) -> Path:
+    cutter, texts = model(draft, context.model), [raw_text(draft, name) for name in context.raw]
+    add = draft.steps.add("vectors", word_vectors, cutter.modules)
+    return add(model=cutter.folder, texts=texts, seed=draft.recipe.seed) / "vectors.parquet"
+
+
 def _answers(draft: Draft, name: str, spec: ModelSpec, seed: int) -> tuple[Path, ...]:
     folders = []
     if spec.answers and draft.workspace.answers.is_file():
@@ -167,7 +186,7 @@ def _teacher_labels(draft: Draft, distil: Distillation, dictionary_name: str) ->
     for raw, shard in product(distil.raw, range(distil.shards)):
         name = f"{raw}-{shard + 1}of{distil.shards}"
         labels = labelled(name, chosen(raw, raw_text(draft, raw)), shard, distil.shards)
-        tables.append(Weighted(path=labels))
+        tables.append(Weighted(path=labels, weight=distil.weight))
         if distil.copies:
             copies = draft.steps.add(f"vary-{distil.teacher}-{name}", vary)(
                 labels=labels,

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from microseg.corpus import sources
+from microseg.corpus import marked, sources
 from microseg.corpus.readers import Format
 from microseg.errors import MicrosegError
 from microseg.evaluate.peers import PEERS
@@ -103,6 +103,7 @@ class ExtraCorpus(StrictSettings):
 class Distillation(StrictSettings):
     teacher: Name
     raw: tuple[Name, ...] = Field(min_length=1)
+    weight: Weight = 1.0  # of the teacher's labels for the raw text
     shards: Count = 1
     chooser: Name | None = None  # a quick model: the teacher labels only the `share` of clauses that it doubts most
     share: Annotated[float, Field(gt=0, le=1)] = 0.5
@@ -121,6 +122,13 @@ class Active(StrictSettings):
     choice: Literal["uncertain", "random"] = "uncertain"
 
 
+class Context(StrictSettings):
+    """The raw text from which word vectors are learned, and the model that cuts it."""
+
+    raw: tuple[Name, ...] = Field(min_length=1)
+    model: str = "shipped"
+
+
 class ModelSpec(StrictSettings):
     kind: str
     artifact: str | None = None  # an existing model to use as it is: "shipped", an artifact's name or a folder
@@ -135,6 +143,8 @@ class ModelSpec(StrictSettings):
     examples_per_pair: int = Field(0, ge=0, le=1000, alias="floor")
     distil: Distillation | None = None
     active: Active | None = None
+    marks: tuple[Name, ...] = ()  # the project's marks on real posts
+    context: Context | None = None
     answers: bool = True
     spans: bool = True  # score with the runtime's protected spans
     sets: tuple[Name, ...] | None = None
@@ -162,6 +172,8 @@ class ModelSpec(StrictSettings):
             "base": (self.base, "a base model"),
             "distil": (self.distil, "a teacher's labels"),
             "active": (self.active, "answers"),
+            "marks": (self.marks, "marks"),
+            "context": (self.context, "word vectors"),
             "answers": (self.answers and "answers" in self.model_fields_set, "answers"),
             "standard": (self.standard or any(extra.standard for extra in self.extra), "several word standards"),
         }
@@ -176,6 +188,7 @@ class ModelSpec(StrictSettings):
 class Evaluation(StrictSettings):
     sets: tuple[Name, ...] = Field(("weibo-test", "weibo-dev", "validation", "scoring"), min_length=1)
     peers: tuple[str, ...] = ("jieba",)
+    marks: tuple[Name, ...] = ()  # marked real posts, on which flags and rewrites are scored
 
 
 class Gate(StrictSettings):
@@ -257,6 +270,7 @@ class Recipe(StrictSettings):
         _require("embeddings.raw", self.embeddings.raw, (*sources.RAW, *trainable))
         _require("evaluate.sets", self.evaluate.sets, scorable)
         _require("evaluate.peers", self.evaluate.peers, tuple(PEERS))
+        _require("evaluate.marks", self.evaluate.marks, marked.HELD_OUT)
         earlier: tuple[str, ...] = ()
         for name, model in self.models.items():
             _require(f"models.{name}.dictionary", [model.dictionary], tuple(self.dictionaries))
@@ -272,6 +286,11 @@ class Recipe(StrictSettings):
                 _require(f"models.{name}.distil.teacher", [model.distil.teacher], earlier)
                 _require(f"models.{name}.distil.chooser", [model.distil.chooser or model.distil.teacher], earlier)
                 _require(f"models.{name}.distil.raw", model.distil.raw, (*sources.RAW, *trainable))
+            _require(f"models.{name}.marks", model.marks, marked.TRAINING)
+            if model.context:
+                _require(f"models.{name}.context.raw", model.context.raw, (*sources.RAW, *trainable))
+                if model.context.model in self.models:
+                    _require(f"models.{name}.context.model", [model.context.model], earlier)
             if model.active:
                 _require(f"models.{name}.active.model", [model.active.model], earlier)
                 _require(f"models.{name}.active.source", [model.active.source], trainable)
@@ -303,5 +322,9 @@ class Recipe(StrictSettings):
 def _require(key: str, names: tuple[str, ...] | list[str], allowed: tuple[str, ...]) -> None:
     for name in names:
         if name not in allowed:
-            why = "is held out, and nothing may train on it" if name in sources.HELD_OUT else "is not known here"
+            why = (
+                "is held out, and nothing may train on it"
+                if name in (*sources.HELD_OUT, *marked.HELD_OUT)
+                else "is not known here"
+            )
             raise ValueError(f'{key}: "{name}" {why}; choose from: {", ".join(allowed) or "(nothing defined above)"}')

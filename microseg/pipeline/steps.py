@@ -7,10 +7,12 @@ segmented corpora ────────────────────�
 
 from collections.abc import Mapping
 
+from microseg.evaluate.slang import evaluate_slang
 from microseg.evaluate.stage import ScoreLabel, evaluate_model, evaluate_peer
+from microseg.models.kinds import kind_named
 from microseg.pairs.read import dictionary_lists, must_hold_files
 from microseg.pipeline.cut_stage import cut_stage
-from microseg.pipeline.data_steps import Draft, dictionary, main_corpus, scored_sets
+from microseg.pipeline.data_steps import Draft, dictionary, main_corpus, marked_posts, scored_sets
 from microseg.pipeline.gate import judge
 from microseg.pipeline.model_steps import model, run_name
 from microseg.pipeline.planned import PLANNED, StepList
@@ -70,6 +72,10 @@ def _evaluation(draft: Draft, name: str, seed: int) -> None:
     )
     add = draft.steps.add(f"evaluate-{run_name(draft, name, seed)}", evaluate_model, trained.modules)
     add(model=trained.folder, label=label, sets=scored_sets(draft, sets), spans=spec.spans)
+    if draft.recipe.evaluate.marks and kind_named(trained.kind).detects and not spec.sets:
+        marks = {each: marked_posts(draft, each) for each in draft.recipe.evaluate.marks}
+        add_slang = draft.steps.add(f"slang-{run_name(draft, name, seed)}", evaluate_slang, trained.modules)
+        add_slang(model=trained.folder, label=label, sets=marks)
 
 
 def _gate(draft: Draft) -> None:

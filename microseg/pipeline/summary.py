@@ -25,12 +25,20 @@ def as_json(run: Run, storage: Path) -> dict[str, Any]:
     ]
     report = str(run_folder(storage, run) / REPORT)
     summary = {"run": run.id, "report": report, "stages": stages, "scores": run.scores, "unscored": run.unscored}
+    summary |= {"slang": run.slang} if run.slang else {}
     return summary | ({"promoted": run.gate["promoted"], "gate": run.gate} if run.gate else {})
 
 
 def notes(run: Run) -> list[str]:
     """What a reader of the scores must also know."""
-    return unscored_notes(run.unscored) + (gate_lines(run.gate) if run.gate else [])
+    return [*map(_slang_line, run.slang), *unscored_notes(run.unscored)] + (gate_lines(run.gate) if run.gate else [])
+
+
+def _slang_line(row: dict[str, Any]) -> str:
+    return (
+        "{model} on {set}: {rewrite_precision}% of {rewrites} rewrites and {flag_precision}% of {flags} flags"
+        " are right; {found}% of {informal_words} informal words are found"
+    ).format(**row)
 
 
 def unscored_notes(unscored: Mapping[str, str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from microseg.errors import MicrosegError
 from microseg.runtime.checksums import file_hash, folder_hashes
 
-FORMAT = 1
+FORMAT = 2
 CARD = "model.json"
 SHIPPED = Path(__file__).with_name("shipped")
 

@@ -4,11 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from microseg.errors import MicrosegError
 from microseg.runtime.engines import Engine
@@ -17,6 +20,7 @@ from microseg.runtime.kernel.views import VIEW_BYTES, write_views
 from microseg.runtime.latin import REACH
 
 Gloss = Callable[[str, Sequence[str], Sequence[str]], tuple[bool, str | None]]
+Rewrite = Callable[[list[str], list[int]], str]  # from a row's words, and the indices of the surely informal ones
 
 PIECE_BYTES = 1 << 18  # a thread's share at a time
 LONGEST_ROW_BYTES = 10**9  # and the size of a section, so that one with its last row fits int32 offsets
@@ -24,22 +28,48 @@ AS_BYTES = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary(), pa.s
 WORD = pa.struct({"text": pa.string(), "informal": pa.bool_(), "formal": pa.string()})
 
 
-def map_column(column: Any, engine: Engine, gloss: Gloss | None, threads: int | None) -> Any:
-    """Lists of strings or, with `gloss`, of WORD structs, in the library and the shape that the column came in."""
+def cut_column(column: Any, engine: Engine, gloss: Gloss | None, threads: int | None) -> Any:
+    """Lists of strings or, with `gloss`, of WORD structs."""
+
+    def cut(piece: Any, threads: int | None, for_polars: bool) -> Any:
+        return _cut(piece, engine, gloss, threads, views=for_polars)
+
+    return _map_column(column, cut, pa.list_(WORD if gloss else pa.string()), threads)
+
+
+def normalize_column(column: Any, engine: Engine, rewrite: Rewrite, threads: int | None) -> Any:
+    """Strings. Only a row with a word that is surely informal is ever seen by Python."""
+
+    def normalize(piece: Any, threads: int | None, _: bool) -> Any:
+        rows, data = _rows(piece, partial(engine.cut_rows, flagged=True, sure=True), threads)
+        sure = np.flatnonzero(rows.flags)
+        row_of_each = np.searchsorted(rows.row_starts, sure, "right") - 1
+        changed, firsts = np.unique(row_of_each, return_index=True)
+        indices = np.split(sure - rows.row_starts[row_of_each], firsts[1:])
+        words = _python(pa.ListArray.from_arrays(rows.row_starts, _words(rows, data)).take(changed))
+        rewritten = [rewrite(row, each.tolist()) for row, each in zip(words, indices, strict=False)]
+        is_changed = np.zeros(len(piece), np.bool_)
+        is_changed[changed] = True
+        return pc.replace_with_mask(piece.cast(pa.large_string()), is_changed, pa.array(rewritten, pa.large_string()))
+
+    return _map_column(column, normalize, pa.large_string(), threads)
+
+
+def _map_column(column: Any, function: Callable[[Any, int | None, bool], Any], kind: Any, threads: int | None) -> Any:
+    """`function(piece, threads, for_polars)` of each piece, in the library and the shape that the column came in."""
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
-    kind = pa.list_(WORD if gloss else pa.string())
     polars = sys.modules.get("polars")
     if polars and isinstance(column, polars.Expr):
         dtype = polars.Series(pa.array([], kind)).dtype
-        return column.map_batches(lambda series: map_column(series, engine, gloss, threads), dtype, is_elementwise=True)
+        return column.map_batches(
+            lambda series: _map_column(series, function, kind, threads), dtype, is_elementwise=True
+        )
     if polars and isinstance(column, polars.Series):
         chunks = [chunk.to_arrow(compat_level=polars.CompatLevel.newest()) for chunk in column.get_chunks()]
         pieces = [piece for chunk in chunks for piece in _pieces(chunk, PIECE_BYTES)]
-        lists = _each(lambda piece: _cut(piece, engine, gloss, 1, views=True), pieces, threads)
-        return polars.concat(
-            [polars.Series(column.name, each) for each in lists or [pa.array([], kind)]], rechunk=False
-        )
+        results = _each(lambda piece: function(piece, 1, True), pieces, threads) or [pa.array([], kind)]
+        return polars.concat([polars.Series(column.name, each) for each in results], rechunk=False)
     if not isinstance(column, pa.ChunkedArray | pa.Array):
         raise TypeError(
             f"expected a pyarrow array, or a Polars Series or expression, not {type(column).__name__}; "
@@ -47,9 +77,9 @@ def map_column(column: Any, engine: Engine, gloss: Gloss | None, threads: int | 
         )
     if isinstance(column, pa.ChunkedArray):
         pieces = [piece for chunk in column.chunks for piece in _pieces(chunk, PIECE_BYTES)]
-        return pa.chunked_array(_each(lambda piece: _cut(piece, engine, gloss, 1), pieces, threads), kind)
-    lists = [_cut(section, engine, gloss, threads) for section in _pieces(column, LONGEST_ROW_BYTES)]
-    return pa.chunked_array(lists) if len(lists) > 1 else lists[0] if lists else pa.array([], kind)
+        return pa.chunked_array(_each(lambda piece: function(piece, 1, False), pieces, threads), kind)
+    results = [function(section, threads, False) for section in _pieces(column, LONGEST_ROW_BYTES)]
+    return pa.chunked_array(results) if len(results) > 1 else results[0] if results else pa.array([], kind)
 
 
 def _each(function: Callable[[Any], Any], items: Sequence[Any], threads: int | None) -> list[Any]:
@@ -107,30 +137,50 @@ def _offsets(strings: Any) -> Any:
     return np.frombuffer(strings.buffers()[1], dtype)[strings.offset : strings.offset + len(strings) + 1]
 
 
-def _cut(piece: Any, engine: Engine, gloss: Gloss | None, threads: int | None, views: bool = False) -> Any:
+def _cut(piece: Any, engine: Engine, gloss: Gloss | None, threads: int | None, views: bool) -> Any:
     """One list array, for under 2 GB of text."""
-    nulls = piece.is_null() if piece.null_count else None
+    rows, data = _rows(piece, partial(engine.cut_rows, flagged=bool(gloss)), threads)
+    words = _words(rows, data)
+    if gloss:
+        words = _glossed(words, rows.row_starts, np.flatnonzero(rows.flags), gloss)
+    elif views:
+        write_views(data, rows.starts, buffer := pa.allocate_buffer(VIEW_BYTES * len(words)))
+        words = pa.Array.from_buffers(pa.string_view(), len(words), [None, buffer, data])
+    row_starts = pa.Array.from_buffers(pa.int32(), len(rows.row_starts), [None, pa.py_buffer(rows.row_starts)])
+    return pa.ListArray.from_arrays(row_starts, words, mask=piece.is_null() if piece.null_count else None)
+
+
+def _rows(piece: Any, cut_rows: Callable[[Any, Any], Rows], threads: int | None) -> tuple[Rows, Any]:
+    """The words of a piece, and the bytes that they are offsets into."""
     if piece.type == pa.string_view():
         piece = piece.cast(pa.large_string())
-    if nulls is not None:
+    if piece.null_count:
         piece = piece.fill_null("")  # Arrow allows any bytes under a null
     offsets = _offsets(piece)
     data = (piece.buffers()[2] or pa.py_buffer(b""))[int(offsets[0]) : int(offsets[-1])]
     offsets = (offsets - offsets[0]).astype(np.int32)
     shares = _shares(offsets[1:], PIECE_BYTES) if threads != 1 else [(0, len(piece))]
-    ranges = [offsets[first : end + 1] for first, end in shares]
+    with _as_utf8():
+        return _joined(
+            _each(partial(cut_rows, data), [offsets[first : end + 1] for first, end in shares], threads)
+        ), data
+
+
+def _words(rows: Rows, data: Any) -> Any:
+    return pa.StringArray.from_buffers(len(rows.starts) - 1, pa.py_buffer(rows.starts), data)
+
+
+def _python(array: Any) -> list[Any]:
+    with _as_utf8():
+        return list(array.to_pylist())
+
+
+@contextmanager
+def _as_utf8() -> Iterator[None]:
     try:
-        rows = _joined(_each(lambda edges: engine.cut_rows(data, edges, bool(gloss)), ranges, threads))
-        words = pa.StringArray.from_buffers(len(rows.starts) - 1, pa.py_buffer(rows.starts), data)
-        if gloss:
-            words = _glossed(words, rows.row_starts, np.flatnonzero(rows.flags), gloss)
+        yield
     except UnicodeDecodeError:
         raise MicrosegError("the column holds bytes that are not UTF-8; decode them first") from None
-    if views and not gloss:
-        write_views(data, rows.starts, buffer := pa.allocate_buffer(VIEW_BYTES * len(words)))
-        words = pa.Array.from_buffers(pa.string_view(), len(words), [None, buffer, data])
-    row_starts = pa.Array.from_buffers(pa.int32(), len(rows.row_starts), [None, pa.py_buffer(rows.row_starts)])
-    return pa.ListArray.from_arrays(row_starts, words, mask=nulls)
 
 
 def _joined(shares: list[Rows]) -> Rows:
@@ -154,9 +204,9 @@ def _glossed(words: Any, row_starts: Any, flagged: Any, gloss: Gloss) -> Any:
         at = flagged[:, None] + step * np.arange(1, REACH + 1)
         outside = (at < row_starts[next_row - 1]) | (at >= row_starts[next_row])
         found = words.take(pa.array(at.ravel(), mask=outside.ravel())).fill_null("")
-        return pa.FixedSizeListArray.from_arrays(found, REACH).to_pylist()
+        return _python(pa.FixedSizeListArray.from_arrays(found, REACH))
 
-    glosses = list(map(gloss, words.take(flagged).to_pylist(), neighbours(-1), neighbours(1)))
+    glosses = list(map(gloss, _python(words.take(flagged)), neighbours(-1), neighbours(1)))
     informal, row = np.zeros(len(words), np.bool_), np.zeros(len(words), np.int32)
     informal[flagged], row[flagged] = [is_informal for is_informal, _ in glosses], np.arange(1, len(flagged) + 1)
     formal = pa.array([None, *(formal for _, formal in glosses)], pa.string()).take(row)

@@ -35,16 +35,32 @@ def tokenize(text: str) -> list[Token]:
     return shipped().tokenize(text)
 
 
-def normalize(text: str) -> str:
-    """Replace each informal word by its formal form, where one is known.
+def normalize(text: str, paraphrase: bool = False) -> str:
+    """Replace respellings, dialect and the user's own pairs by their formal forms, wherever the model is sure.
 
     Args:
-        text: any string. All but its informal words comes back unchanged.
+        text: any string. All but those words comes back unchanged.
+        paraphrase: replace coinages and abbreviations too.
 
-    >>> normalize("我好稀饭你"), normalize("早饭喝稀饭")
-    ('我好喜欢你', '早饭喝稀饭')
+    >>> normalize("我好稀饭你"), normalize("早饭喝稀饭"), normalize("我社死了", paraphrase=True)
+    ('我好喜欢你', '早饭喝稀饭', '我当众出丑了')
     """
-    return shipped().normalize(text)
+    return shipped().normalize(text, paraphrase)
+
+
+def normalize_column(column: Any, threads: int | None = None, *, paraphrase: bool = False) -> Any:
+    """`normalize` each row of a column. The result is of the column's own sort, and nulls stay null.
+
+    Args:
+        column: strings, as a pyarrow array or chunked array, or a Polars Series or expression.
+        threads: how many to use. The default is one for each core.
+        paraphrase: as for `normalize`.
+
+    >>> import pyarrow as pa
+    >>> normalize_column(pa.array(["这是神马", None])).to_pylist()
+    ['这是什么', None]
+    """
+    return shipped().normalize_column(column, threads, paraphrase=paraphrase)
 
 
 def cut_column(column: Any, threads: int | None = None) -> Any:

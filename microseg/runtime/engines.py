@@ -23,7 +23,8 @@ class Engine(Protocol):
     def label(self, texts: Sequence[str]) -> list[Labels]: ...
     def cut(self, text: str) -> list[str]: ...
     def analyse(self, texts: Sequence[str]) -> list[Analysis]: ...
-    def cut_rows(self, data: Any, offsets: Offsets, flagged: bool) -> Rows: ...
+    def cut_if_sure(self, text: str) -> Analysis: ...
+    def cut_rows(self, data: Any, offsets: Offsets, flagged: bool, sure: bool = False) -> Rows: ...
 
 
 class CompiledModel:
@@ -68,7 +69,11 @@ class GeneralEngine:
     def analyse(self, texts: Sequence[str]) -> list[Analysis]:
         return list(map(self._decide, texts, self.label(texts)))
 
-    def cut_rows(self, data: Any, offsets: Offsets, flagged: bool) -> Rows:
+    def cut_if_sure(self, text: str) -> Analysis:
+        """Most of these models give only decisions, so each flag counts as sure."""
+        return self.analyse([text])[0]
+
+    def cut_rows(self, data: Any, offsets: Offsets, flagged: bool, sure: bool = False) -> Rows:
         analyses = self.analyse([bytes(data[start:end]).decode() for start, end in pairwise(offsets.tolist())])
         row_starts = np.cumsum([0, *(len(words) for words, _ in analyses)], dtype=np.int32)
         sizes = (len(word.encode()) for words, _ in analyses for word in words)

@@ -1,6 +1,7 @@
 """The pairs stored with a model, and the choice of a formal form by context."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,7 @@ class Glossary:
     not_in_training: list[str] = field(default_factory=list)  # listed, but in no training sentence
     silenced: list[str] = field(default_factory=list)  # blocked or removed: never flagged
     lists: dict[str, list[str]] = field(default_factory=dict)  # the forms in each of the user's lists, by file name
+    paraphrases: dict[str, list[str]] = field(default_factory=dict)  # the listed pairs that are no respellings
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -37,12 +39,14 @@ class Glossary:
         """The informal forms that training showed."""
         return set(self.priors) - set(self.not_in_training)
 
-    def formal(self, informal: str, left: str, right: str) -> str | None:
-        """The likeliest formal form between two words, by naive Bayes."""
+    def formal(self, informal: str, left: str, right: str) -> tuple[str | None, float]:
+        """The likeliest formal form between two words, by naive Bayes, and its probability."""
         priors = self.priors.get(informal, {})
-
-        def score(formal: str) -> float:
+        if len(priors) < 2:
+            return next(iter(priors), None), 1.0
+        odds = {}
+        for formal, prior in priors.items():
             cues = self.cues.get(formal, {})
-            return priors[formal] + cues.get(f"<{left}", 0.0) + cues.get(f">{right}", 0.0)
-
-        return max(priors, key=score) if len(priors) > 1 else next(iter(priors), None)
+            odds[formal] = math.exp(prior + cues.get(f"<{left}", 0.0) + cues.get(f">{right}", 0.0))
+        best = max(odds, key=odds.__getitem__)
+        return best, odds[best] / sum(odds.values())

@@ -1,20 +1,20 @@
 """The segmenter: one interface over every model kind."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
 from microseg.errors import MicrosegError
 from microseg.runtime.engines import Analysis, CompiledEngine, CompiledModel, Engine, GeneralEngine
-from microseg.runtime.folding import fold
 from microseg.runtime.installed import NEEDS_FILES
 from microseg.runtime.kernel.buffer import LONGEST_TEXT, exact_string
 from microseg.runtime.kernel.tokens import formal_tokens
 from microseg.runtime.kernel.userwords import UserWords
-from microseg.runtime.latin import REACH, is_plain_latin
 from microseg.runtime.loading import LoadedModel, Name, model_folder, shared_model
 from microseg.runtime.protocol import Labels
+from microseg.runtime.rewriting import Rewriter
 from microseg.runtime.token import Token
 
 
@@ -27,7 +27,7 @@ class Segmenter:
     def __init__(self, loaded: LoadedModel, user_words: UserWords, spans: bool = True) -> None:
         self._loaded, self._user_words, self._spans = loaded, user_words, spans
         self.folder, self.glossary = loaded.folder, loaded.glossary
-        self._silenced = frozenset(self.glossary.silenced)
+        self._rewriter = Rewriter(self.glossary, user_words)
         self._engine: Engine
         if isinstance(loaded.model, CompiledModel) and spans:
             self._engine = CompiledEngine(loaded.model, user_words)
@@ -94,16 +94,30 @@ class Segmenter:
         """
         return [self._tokens(*analysis) for analysis in self._analyse(texts)]
 
-    def normalize(self, text: str) -> str:
-        """Replace each informal word of `text` by its formal form, where one is known.
+    def normalize(self, text: str, paraphrase: bool = False) -> str:
+        """Replace the respellings, the dialect and the user's own pairs in `text`, wherever the model is sure.
 
-        >>> Segmenter.load().normalize("这是神马")
-        '这是什么'
+        Args:
+            text: any string.
+            paraphrase: replace coinages and abbreviations too.
+
+        >>> Segmenter.load().normalize("这是神马"), Segmenter.load().normalize("我社死了", paraphrase=True)
+        ('这是什么', '我当众出丑了')
         """
-        ((words, flagged),) = self._analyse((text,))
-        for index, (_, formal) in self._glosses(words, flagged):
-            words[index] = formal or words[index]
-        return "".join(words)
+        if type(text) is not str or len(text) > LONGEST_TEXT:
+            text = _checked(text)
+        words, sure = self._engine.cut_if_sure(text)
+        return self._rewriter.rewritten(words, sure, paraphrase) if sure else text
+
+    def rewrites(self, text: str, paraphrase: bool = False) -> list[Token]:
+        """The words that `normalize` replaces, given the same arguments. Each one's `formal` takes its place.
+
+        >>> Segmenter.load().rewrites("这是神马")
+        [Token(text='神马', start=2, end=4, informal=True, formal='什么')]
+        """
+        words, sure = self._engine.cut_if_sure(_checked(text))
+        tokens, rewrites = formal_tokens(words), self._rewriter.rewrites(words, sure, paraphrase)
+        return [Token(*tokens[index][:3], True, formal) for index, formal in rewrites.items()]
 
     def cut_column(self, column: Any, threads: int | None = None) -> Any:
         """Cut each row of a column into a list of words. The result is of the column's own sort.
@@ -116,7 +130,7 @@ class Segmenter:
         >>> Segmenter.load().cut_column(pl.Series(["我们走", None])).to_list()
         [['我们', '走'], None]
         """
-        return self._map_column(column, threads, glossed=False)
+        return _columns().cut_column(column, self._engine, None, threads)
 
     def tokenize_column(self, column: Any, threads: int | None = None) -> Any:
         """As `cut_column`, with the same arguments, but each word is a struct of `text`, `informal` and `formal`.
@@ -125,7 +139,17 @@ class Segmenter:
         >>> Segmenter.load().tokenize_column(pa.array(["这是神马"])).to_pylist()[0][-1]
         {'text': '神马', 'informal': True, 'formal': '什么'}
         """
-        return self._map_column(column, threads, glossed=True)
+        return _columns().cut_column(column, self._engine, self._rewriter.gloss, threads)
+
+    def normalize_column(self, column: Any, threads: int | None = None, *, paraphrase: bool = False) -> Any:
+        """`normalize` each row of a column. The arguments are those of `cut_column` and of `normalize`.
+
+        >>> import polars as pl
+        >>> Segmenter.load().normalize_column(pl.Series(["这是神马", None])).to_list()
+        ['这是什么', None]
+        """
+        rewrite = partial(self._rewriter.rewritten, paraphrase=paraphrase)
+        return _columns().normalize_column(column, self._engine, rewrite, threads)
 
     def label(self, texts: Sequence[str]) -> list[Labels]:
         """The model's own probabilities for each character of each of `texts`. User words play no part.
@@ -141,38 +165,22 @@ class Segmenter:
     def __deepcopy__(self, _: object) -> Self:
         return self
 
-    def _map_column(self, column: Any, threads: int | None, glossed: bool) -> Any:
-        if not find_spec("pyarrow"):
-            raise MicrosegError(f"cutting a column {NEEDS_FILES}")
-        from microseg.runtime.columns import map_column
-
-        return map_column(column, self._engine, self._gloss if glossed else None, threads)
-
     def _analyse(self, texts: Sequence[str]) -> list[Analysis]:
         return self._engine.analyse([_checked(text) for text in texts])
 
     def _tokens(self, words: list[str], flagged: list[int]) -> list[Token]:
         tokens = formal_tokens(words)
-        for index, gloss in self._glosses(words, flagged):
+        for index, gloss in zip(flagged, self._rewriter.glosses(words, flagged), strict=True):
             tokens[index] = Token(*tokens[index][:3], *gloss)
         return tokens
 
-    def _glosses(self, words: list[str], flagged: list[int]) -> list[tuple[int, tuple[bool, str | None]]]:
-        glosses = []
-        for index in flagged:
-            before, after = words[max(index - REACH, 0) : index][::-1], words[index + 1 : index + 1 + REACH]
-            glosses.append((index, self._gloss(words[index], before, after)))
-        return glosses
 
-    def _gloss(self, word: str, before: Sequence[str], after: Sequence[str]) -> tuple[bool, str | None]:
-        """Whether a word that the model flagged is informal, and its formal form. Neighbours come nearest first."""
-        folded = fold(word)
-        if is_plain_latin(folded, before, after):
-            return False, None
-        left, right = fold(before[0]) if before else "", fold(after[0]) if after else ""
-        if (formal := self.glossary.formal(folded, left, right)) is not None:
-            return True, formal
-        return word.isalnum() and folded not in self._silenced, None
+def _columns() -> Any:
+    if not find_spec("pyarrow"):
+        raise MicrosegError(f"cutting a column {NEEDS_FILES}")
+    from microseg.runtime import columns
+
+    return columns
 
 
 def _restore(model: LoadedModel | Path, user_words: tuple[str, ...], spans: bool) -> Segmenter:

@@ -102,7 +102,8 @@ def changes(old: Artifact, new: Artifact) -> Iterator[str]:
     for name in _differing(before, after):
         yield f"{new.stage}: the setting {name} went from {before.get(name)!r} to {after.get(name)!r}"
     if modules := _differing(old.manifest["code"], new.manifest["code"]):
-        yield f"{new.stage}: the code of {', '.join(modules)} changed"
+        more = f" and {len(modules) - 3} more" if len(modules) > 3 else ""
+        yield f"{new.stage}: the code of {', '.join(modules[:3])}{more} changed"
     before, after = old.manifest.get("libraries", {}), new.manifest.get("libraries", {})
     for name in _differing(before, after):
         if name in before and name in after:

@@ -35,6 +35,7 @@ class Run:
     seconds: float = 0.0
     stages: list[Stage] = field(default_factory=list)  # in the order that they ended
     scores: list[dict[str, Any]] = field(default_factory=list)  # the rows of every scores.parquet
+    slang: list[dict[str, Any]] = field(default_factory=list)  # the rows of every slang.parquet
     unscored: dict[str, str] = field(default_factory=dict)  # sets that could not be had, each with why
     registered: list[str] = field(default_factory=list)  # registry ids
     gate: dict[str, Any] | None = None  # promoted, candidate, reasons, and what changed

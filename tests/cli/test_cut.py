@@ -48,6 +48,23 @@ def test_text_gives_a_line_for_each_line_without_blanks(segmenter):
     assert "神马|什么" in run("cut", "posts.txt", "--informal").split()
 
 
+def test_normalize_gives_a_line_for_each_line_and_changes_only_its_slang():
+    posts = "这是神马\n\n 今天 天气不错\n我社死了\n"
+    assert run("normalize", input=posts) == posts.replace("神马", "什么")
+    assert run("normalize", "--paraphrase", input=posts) == posts.replace("神马", "什么").replace("社死", "当众出丑")
+
+
+@pytest.mark.parametrize(("name", "read"), [("out.csv", pl.read_csv), ("out.parquet", pl.read_parquet)])
+def test_normalize_adds_a_column_to_a_table_and_spares_user_words(tmp_path, name, read):
+    posts = pl.DataFrame({"id": [7, 8, 9], "text": ["这是神马", None, "我木有钱"]})
+    posts.write_parquet("posts.parquet")
+    (tmp_path / "words.txt").write_text("木有\n", "utf-8")
+    run("normalize", "posts.parquet", "--user-words", "words.txt", "--out", name)
+    assert read(name).to_dict(as_series=False) == posts.to_dict(as_series=False) | {
+        "normalized": ["这是什么", None, "我木有钱"]
+    }
+
+
 def test_parquet_output_is_lossless(segmenter):
     run("cut", "posts.txt", "--informal", "--out", "out/cut.parquet")
     tokens = [segmenter.tokenize(post) for post in POSTS]

@@ -5,17 +5,17 @@ Its tokens.json has what that commit's `tokenize` gave with each registered mode
 """
 
 import json
-import tarfile
-from pathlib import Path
 
 import pytest
 from jobs import job_of
+from releases import SHIPPING_COMMIT, unpack_workspace
 from typer.testing import CliRunner
 
-from microseg import Segmenter
+from microseg import MicrosegError, Segmenter
 from microseg.cli.main import app
 from microseg.models.kinds import KINDS
 from microseg.pipeline.promotion import promote_if_no_worse
+from microseg.pipeline.shipped_stage import shipped_at
 from microseg.pipeline.workspace import Workspace
 from microseg.runtime.registry import read_state
 from microseg.store.manifests import is_whole
@@ -23,9 +23,7 @@ from microseg.store.manifests import is_whole
 
 @pytest.fixture
 def root(tmp_path):
-    with tarfile.open(Path(__file__).with_name("workspace-0.1.0.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path
+    return unpack_workspace(tmp_path)
 
 
 def command(root, *arguments):
@@ -61,3 +59,28 @@ def test_its_recipe_lists_and_answers_retrain_from_its_model(root):
         assert promote_if_no_worse(job)["promoted"]
     assert "answers" in job.folders
     assert Segmenter.load("current", storage=workspace.storage).normalize("你在说神马") == "你在说什么"
+
+
+def test_the_model_that_it_shipped_cuts_flags_and_rewrites(tmp_path):
+    try:
+        shipped_at(tmp_path, commit=SHIPPING_COMMIT)
+    except MicrosegError:
+        pytest.skip("needs a full clone of the repository")
+    assert json.loads((tmp_path / "model.json").read_bytes())["format"] == 1
+    segmenter = Segmenter.load(tmp_path)
+    assert segmenter.cut("我们喜欢神马") == ["我们", "喜欢", "神马"]
+    assert [token.informal for token in segmenter.tokenize("我们喜欢神马")] == [False, False, True]
+    assert segmenter.normalize("我们喜欢神马") == "我们喜欢什么"
+
+
+def test_a_commit_that_git_lacks_is_named(tmp_path):
+    with pytest.raises(MicrosegError, match="shipped@0000000: git cannot find"):
+        shipped_at(tmp_path, commit="0000000")
+
+
+def test_its_current_model_is_no_rival_for_flags_to_one_from_todays_base(root):
+    changes = {"models": {"fast": {"artifact": "shipped"}}}
+    with job_of(Workspace(root, root / "storage", offline=True), changes, "retrain") as job:
+        checks = promote_if_no_worse(job)["checks"]
+    assert {check["metric"] for check in checks if check["against"] == "current"} == {"f"}
+    assert "false_flags" in {check["metric"] for check in checks if check["against"] == "base"}

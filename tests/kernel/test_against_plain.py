@@ -5,16 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from kernel.plain_rules import PIECES, plain_gaps
-from kernel.plain_scores import PlainScorer
+from kernel.plain_scores import PlainFormat1Scorer, PlainFormat2Scorer
 
 from microseg.runtime.card import SHIPPED
+from microseg.runtime.kernel.buckets import BUCKET
 from microseg.runtime.kernel.characters import CUT, FREE
-from microseg.runtime.kernel.cutting import Cutter
+from microseg.runtime.kernel.cutting import SURE, Cutter
+from microseg.runtime.kernel.features import describe_words
+from microseg.runtime.kernel.maps import make_map
 from microseg.runtime.kernel.spans import settled_gaps
 from microseg.runtime.kernel.tables import Tables
 
-WORDS = "我们 喜欢 神马 稀饭 今天 的 了 表 電腦 一心一意 哈哈哈 yyds ＯＫ 3.14 t.cn/a ， 𠮷 👍".split() + [" "]  # noqa: RUF005, SIM905
+WORDS = "我们 喜欢 神马 稀饭 今天 的 了 表 電腦 一心一意 哈哈哈 yyds ＯＫ 3.14 t.cn/a ， 𠮷 👍".split()  # noqa: SIM905
+WORDS += ["《", "》", "唔该", "冇", "社死", " ", "\n"]
 
 
 def random_texts(seed, count):
@@ -32,27 +38,63 @@ def test_the_rules_equal_their_plain_statement():
     assert met == set(range(10))
 
 
-@pytest.fixture(scope="module", params=["shipped", "random"])
-def tables(request):
-    shipped, rng = Tables.load(SHIPPED), np.random.default_rng(0)
-    if request.param == "shipped":
-        return shipped
-    return Tables({name: np.frombuffer(rng.bytes(each.nbytes), each.dtype) for name, each in shipped.arrays.items()})
+def noise_like(arrays, rng):
+    return {name: np.frombuffer(rng.bytes(each.nbytes), each.dtype) for name, each in arrays.items()}
 
 
-def test_scores_cuts_and_flags_equal_plain_sums_whatever_the_tables_hold(tables):
-    rng, cutter = random.Random(0), Cutter(tables)
-    texts = ["".join(rng.choices(WORDS, k=rng.randrange(12))) for _ in range(150)]
-    for text in [*texts, "".join(rng.choices(WORDS[:11], k=1200))]:  # the last spans several blocks
-        plain, gaps = PlainScorer(tables.arrays, text), settled_gaps(text)
-        scores = {at: plain.gap_score(at) for at in range(len(text)) if gaps[at] == FREE}
-        starts = [at for at in range(len(text)) if gaps[at] == CUT or scores.get(at, 0) > 0]
-        spans = list(pairwise([*starts, len(text)]))
-        word_scores = plain.word_scores(spans)
+def random_format_2(rng):
+    """Any gap head, and a head in which most words are forms, and nearly every cue that they meet has a weight."""
+    shipped = Tables.load(SHIPPED)
+    arrays = shipped.arrays | noise_like(shipped.gap_arrays, rng)
+    words = Cutter(Tables(arrays)).cut("".join(rng.choice(WORDS, 3000)))
+    hashes = np.unique(describe_words(Tables(arrays), words).hashes)
+    forms, known = (hashes[rng.random(len(hashes)) < 0.7] for _ in range(2))
+    arrays |= {
+        "forms": make_map(forms, rng.integers(50 * 16, size=len(forms))),
+        "form_weights": rng.integers(-128, 128, (50, 96)),
+        "vocabulary": make_map(known, rng.integers(20, size=len(known))),
+        "vectors": rng.integers(-128, 128, (20, 32)),
+    }
+    cues = np.unique(describe_words(Tables(arrays), words, np.arange(len(words))).cues)
+    return Tables(arrays | {"cues": make_map(cues, 2**23 + rng.integers(-9000, 9000, len(cues)))})
 
-        by_gap, by_word = cutter.scores(text)
-        assert by_gap[list(scores)].tolist() == list(scores.values())
-        assert by_word[starts].tolist() == word_scores
-        words, flagged = cutter.cut_and_flag(text)
-        assert words == [text[start:end] for start, end in spans]
-        assert flagged == [index for index, score in enumerate(word_scores) if score > 0]
+
+@pytest.fixture(scope="module", params=["shipped", "random", "format 1", "random format 1"])
+def tables(request, format_1):
+    rng, old = np.random.default_rng(0), Tables.load(format_1)
+    match request.param:
+        case "shipped":
+            return Tables.load(SHIPPED)
+        case "random":
+            return random_format_2(rng)
+        case "format 1":
+            return old
+    return Tables(noise_like(old.arrays | {"words": np.zeros(32_000, BUCKET)} | Tables.load(SHIPPED).gap_arrays, rng))
+
+
+def assert_equals_plain_sums(tables, text):
+    scorer = PlainFormat1Scorer if tables.is_format_1 else PlainFormat2Scorer
+    plain, gaps, cutter = scorer(tables.arrays, text), settled_gaps(text), Cutter(tables)
+    scores = {at: plain.gap_score(at) for at in range(len(text)) if gaps[at] == FREE}
+    starts = [at for at in range(len(text)) if gaps[at] == CUT or scores.get(at, 0) > 0]
+    spans = list(pairwise([*starts, len(text)]))
+    word_scores = plain.word_scores(spans)
+
+    by_gap, by_word = cutter.scores(text)
+    assert by_gap[list(scores)].tolist() == list(scores.values())
+    assert by_word[starts].tolist() == word_scores
+    words, flagged = cutter.cut_and_flag(text)
+    assert words == [text[start:end] for start, end in spans]
+    assert flagged == [index for index, score in enumerate(word_scores) if score > 0]
+    sure = [index for index, score in enumerate(word_scores) if score > (0 if tables.is_format_1 else SURE)]
+    assert cutter.cut_if_sure(text) == (words if sure else [], sure)
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=30).map("".join))
+def test_scores_cuts_and_flags_equal_plain_sums_whatever_the_tables_hold(tables, text):
+    assert_equals_plain_sums(tables, text)
+
+
+@pytest.mark.parametrize("words", [WORDS[:11], WORDS[:-1]], ids=["plain", "mixed"])
+def test_so_do_those_of_a_line_that_spans_several_blocks(tables, words):
+    assert_equals_plain_sums(tables, "".join(random.Random(0).choices(words, k=1200)))

@@ -23,7 +23,8 @@ from microseg.runtime.card import SHIPPED, write_card
 from microseg.runtime.kernel.adagrad import Examples, run_pass
 from microseg.runtime.kernel.buckets import BUCKET
 from microseg.runtime.kernel.cutting import Cutter
-from microseg.runtime.kernel.features import look_up, read
+from microseg.runtime.kernel.features import describe_words, look_up, read, values_of
+from microseg.runtime.kernel.maps import make_map
 from microseg.runtime.kernel.spans import settled_gaps
 from microseg.runtime.kernel.tables import WEIGHTS, Tables
 from microseg.runtime.kernel.userwords import UserWords
@@ -157,20 +158,63 @@ def test_bytes_that_are_not_utf8_are_refused_where_they_must_be_read():
     "changes",
     [
         {"ngrams": np.zeros((0, 32), np.uint8)},
-        {"words": np.zeros((5, 31), np.uint8)},
+        {"words": np.zeros((5, 32), np.uint8)},
+        {"forms": np.zeros(0, np.int64)},
+        {"forms": np.int64([0, 2**24 - 1])},
+        {"cues": np.zeros(3, np.int64)},
+        {"cues": np.ones(4, np.int64)},
+        {"vocabulary": np.int64([0, -1])},
+        {"form_weights": np.zeros((1, 96), np.int8)},
+        {"form_weights": np.zeros(95, np.int8)},
+        {"vectors": np.zeros((0, 32), np.int8)},
         {"fold.values": np.int16([0]), "fold.runs": np.int32([100])},
         {"fold.values": np.int16([0, 0]), "fold.runs": np.int32([-1, 65_537])},
         {"fold.values": np.int16([0] * 5), "fold.runs": np.int64([2**62] * 4 + [65_536])},
-        {"sounds.values": np.zeros(10**6, np.int16), "sounds.runs": np.int32([65_536])},
         {"shapes.values": np.int64([0]), "shapes.runs": np.float32([32_768])},
     ],
 )
 def test_tables_of_the_wrong_size_are_refused_though_their_checksum_is_right(tmp_path, changes):
-    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    assert_refused(shutil.copytree(SHIPPED, tmp_path / "model"), changes)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"words": np.zeros((5, 31), np.uint8)},
+        {"sounds.values": np.zeros(10**6, np.int16), "sounds.runs": np.int32([65_536])},
+    ],
+)
+def test_so_are_those_of_format_1(tmp_path, format_1, changes):
+    assert_refused(shutil.copytree(format_1, tmp_path / "model"), changes)
+
+
+def assert_refused(folder, changes):
     save_file(load_file(folder / WEIGHTS) | changes, folder / WEIGHTS)
     write_card(folder, "fast", False, {})
     with pytest.raises(MicrosegError, match=f"{WEIGHTS}.*damaged"):
         Segmenter.load(folder)
+
+
+@pytest.mark.parametrize(("name", "limit"), [("forms", 3 * 16), ("vocabulary", 2)])
+def test_a_map_may_name_the_last_row_and_none_beyond(name, limit):
+    shipped = Tables.load(SHIPPED)
+    hashes = describe_words(shipped, ["神马", "玩意"]).hashes
+    arrays = shipped.arrays | dict.fromkeys(["forms", "vocabulary"], make_map(hashes, np.zeros(2)))
+    arrays |= {"form_weights": np.full((3, 96), -128), "vectors": np.full((2, 32), -128)}
+    words, flagged = Cutter(Tables(arrays | {name: make_map(hashes, np.full(2, limit - 1))})).cut_and_flag(TEXT)
+    assert "".join(words) == TEXT and flagged
+    with pytest.raises(ValueError, match="not a map"):
+        Tables(arrays | {name: make_map(hashes, np.full(2, limit))})
+
+
+@pytest.mark.parametrize("name", ["forms", "cues", "vocabulary"])
+def test_a_map_of_noise_is_refused_or_scores_within_bounds(name):
+    arrays, rng = Tables.load(SHIPPED).arrays, np.random.default_rng(0)
+    noise = np.frombuffer(rng.bytes(arrays[name].nbytes), np.int64)
+    with pytest.raises(ValueError, match="not a map"):
+        Tables(arrays | {name: noise})
+    for slots in (rng.permutation(arrays[name]), np.where(arrays[name] == 0, 0, arrays[name] ^ noise << 24)):
+        assert abs(Cutter(Tables(arrays | {name: slots})).scores(TEXT)[1]).max() <= 1000
 
 
 def test_training_refuses_indices_outside_its_arrays():
@@ -178,9 +222,13 @@ def test_training_refuses_indices_outside_its_arrays():
     examples = Examples(np.full((9, 1), 5, np.int32), ones, ones, np.array([[0, 9]]), np.int32([0]), -1)
     state, groups = np.zeros((1, 5, 2, 8), np.float32), np.full((5, 1), -1, np.int32)
     for faulty in (
-        lambda: run_pass(state, groups, examples, np.arange(1), ones[:1], ones[:1], 0),
+        lambda: run_pass(state, groups, examples, np.arange(1), ones[:5]),
+        lambda: run_pass(state, groups, examples._replace(features=examples.features - 1), np.arange(1), ones[:4]),
         lambda: Word2Vec(2, 4, np.ones(2), np.random.default_rng(0)).learn(np.int32([[2]]), np.int32([0]), 0.1, 0),
-        lambda: read(Tables.load(SHIPPED), "我们", np.array([0, 9])),
+        lambda: describe_words(Tables.load(SHIPPED), ["我们"], np.array([1])),
+        lambda: describe_words(Tables.load(SHIPPED), ["我们"], np.array([-1])),
+        lambda: describe_words(Tables.load(SHIPPED), ["我们", ""]),
+        lambda: values_of(np.ones(2, np.int64), np.uint64([1])),
         lambda: look_up(np.zeros(0, BUCKET), np.uint64([1])),
     ):
         with pytest.raises(ValueError):

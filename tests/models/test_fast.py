@@ -9,7 +9,7 @@ from microseg.corpus.readers import parse_word
 from microseg.corpus.schema import corpus_table
 from microseg.models.distillation.label import label
 from microseg.models.fast import model as fast
-from microseg.models.fast.features import FIRST_NGRAM, gap_features
+from microseg.models.fast.gap_head import FIRST_NGRAM, gap_features
 from microseg.models.fast.hash_tables import extend_table, fill_table
 from microseg.models.inputs import Training, Weighted
 from microseg.models.train import train
@@ -90,7 +90,9 @@ def test_rehearsal_teaches_a_base_its_new_pairs_and_nothing_else(tmp_path):
     base = Segmenter.load()
     lines = [f"{left} 咕噜叭|高兴 {right}" for left in ("我 很", "大家 都", "真") for right in ("啊", "极 了", "。")]
     rows = [(form, formal) for form, formals in base.glossary.listed.items() for formal in formals if form != "神马"]
-    pairs = pl.DataFrame([*rows, ("咕噜叭", "高兴")], ["informal", "formal"], orient="row").with_columns(ordinary=False)
+    pairs = pl.DataFrame([*rows, ("咕噜叭", "高兴")], ["informal", "formal"], orient="row").with_columns(
+        ordinary=False, kind=pl.lit("sound"), source=pl.lit("pairs.tsv")
+    )
     pairs.write_parquet(tmp_path / "pairs")
     corpora = [corpus(tmp_path, [*lines, *["今 天天 气"] * 20], "posts")]
     tuned = trained(
@@ -128,5 +130,14 @@ def test_a_full_table_keeps_its_entries_of_most_priority_and_can_take_new_ones()
     table = fill_table(old, 500)
     entries, extends = look_up(table, hashes[:100])
     assert len(set(entries) - {-1}) == 100 and extends.tolist() == [True, False] * 50
+    table["weights"] = 50
     grown = extend_table(table, pl.DataFrame({"hash": hashes[4_000:], "priority": 1.0, "extends": True}))
     assert look_up(grown, hashes[4_000:])[1].all() and (look_up(grown, hashes[:100])[0] == entries).all()
+
+
+def test_a_new_entry_takes_the_place_of_one_that_weighs_nothing():
+    hashes = np.random.default_rng(0).integers(2**64, size=5, dtype=np.uint64)
+    candidates = pl.DataFrame({"hash": hashes, "priority": [5.0, 4.0, 3.0, 2.0, 1.0], "extends": False})
+    table = fill_table(candidates[:4], 1)
+    table["weights"][0, [0, 2, 3]] = 5
+    assert look_up(extend_table(table, candidates[4:]), hashes)[0].tolist() == [0, -1, 2, 3, 1]

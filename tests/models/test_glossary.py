@@ -27,7 +27,8 @@ def test_blocking_a_pair_leaves_the_words_other_readings(tmp_path, block, left, 
     blocked = {"樓主": "楼主"}.get(block[1], block[1])
     rows = [(word, formal) for word, formals in BASE.listed.items() for formal in formals]
     kept = [(word, formal) for word, formal in rows if word != form or blocked not in (None, formal)]
-    pl.DataFrame(kept, schema, orient="row").write_parquet(tmp_path / "pairs")
+    pairs = pl.DataFrame(kept, schema, orient="row").with_columns(kind=pl.lit("sound"), source=pl.lit("pairs.tsv"))
+    pairs.write_parquet(tmp_path / "pairs")
     pl.DataFrame([block], schema, orient="row").write_parquet(tmp_path / "blocked")
     corpus_table([[("好", None)]], "own").write_parquet(tmp_path / "corpus")
     BASE.save(tmp_path)

@@ -144,7 +144,8 @@ def test_the_docs_name_every_key():
     classes = [each for each in vars(recipes).values() if isinstance(each, type) and issubclass(each, BaseModel)]
     classes += [kind_named(kind).settings for kind in KINDS]
     keys = {field.alias or key for each in classes for key, field in each.model_fields.items()}
-    spans = re.findall(r"`([^`\n]+)`", (ROOT / "docs" / "recipes.md").read_text("utf-8"))
+    pages = [(ROOT / "docs" / page).read_text("utf-8") for page in ("recipes.md", "models.md", "dictionaries.md")]
+    spans = re.findall(r"`([^`\n]+)`", "\n".join(pages))
     named = set(re.findall(r"\w+", " ".join(spans)))
     assert keys - named == {"swept"}  # which `sweep` fills in
 

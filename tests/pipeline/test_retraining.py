@@ -37,7 +37,7 @@ def edited(tmp_path_factory):
     root = tmp_path_factory.mktemp("edited")
     (root / "recipe.toml").write_text(RECIPE)
     (root / "dictionaries").mkdir()
-    rows = ["网络用语,正式词", *(f"{word},{formal}" for word, (formal, _) in INVENTED.items())]
+    rows = ["网络用语,正式词", *(f"{word},{formal}" for word, (formal, _) in INVENTED.items()), "果子,苹果公司"]
     (root / "dictionaries" / "新词.csv").write_bytes("\r\n".join(rows).encode("gbk"))
     (root / "dictionaries" / "blocked.txt").write_text("童鞋\n", "utf-8")
     return root, retrain(root)
@@ -63,6 +63,14 @@ def test_nine_of_ten_invented_pairs_are_learned_at_no_cost(edited):
     assert max(check["loss"] for check in outcome["checks"] if check["metric"] == "f") < 0.2
 
 
+def test_a_new_pair_is_rewritten_but_not_where_its_form_is_the_ordinary_word(edited):
+    segmenter = Segmenter.load("current", storage=edited[0] / "storage")
+    assert segmenter.glossary.listed["果子"][0] == "苹果公司"
+    assert segmenter.normalize("树上的果子熟了") == segmenter.normalize("树上的果子熟了", True) == "树上的果子熟了"
+    assert segmenter.normalize("果子发布了新手机") == "苹果公司发布了新手机"
+    assert segmenter.normalize("我现在咕叽咕了") == "我现在肚子饿了"
+
+
 def test_a_blocked_pair_that_the_base_knew_is_left_alone(edited):
     text = "各位童鞋早上好"
     assert Segmenter.load().normalize(text) == "各位同学早上好"
@@ -75,14 +83,15 @@ def test_a_removed_pair_is_forgotten(edited, tmp_path):
     assert retrain(root)["faults"][0].startswith("新词.csv: this list is gone or empty")
     outcome = retrain(root, confirm_removal=True)
     assert outcome["promoted"], outcome["reasons"]
-    assert outcome["pairs_removed"] == len(INVENTED)
+    assert outcome["pairs_removed"] == len(INVENTED) + 1
     assert known(root) == set()
 
 
 def test_thousands_of_bad_pairs_do_not_replace_a_good_model(edited, tmp_path):
     root = copied(edited, tmp_path)
-    words = [word for word in lexicon().sort("count", "word", descending=True)["word"][:12_000] if len(word) == 2]
-    pairs = [f"{informal}\t{formal}\n" for informal, formal in zip(words[:3000], words[3000:], strict=False)]
+    words = lexicon().sort("count", "word", descending=True)["word"][:3000]
+    phrases = [first + second for first in words[:55] for second in words[:55]]  # two common words, said to be one
+    pairs = [f"{informal}\t{formal}\n" for informal, formal in zip(phrases, words, strict=False)]
     (root / "dictionaries" / "poison.tsv").write_text("".join(pairs), "utf-8")
     outcome = retrain(root)
     assert outcome["pairs_added"] > 2000

@@ -1,3 +1,6 @@
+from functools import partial
+from unittest.mock import patch
+
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -23,6 +26,7 @@ POSTS = [
     "今天天气真不错我们一起去公园散步吧",
 ]
 ROWS = st.lists(st.none() | st.text(max_size=20) | st.sampled_from(POSTS), max_size=12)
+PHRASES = ["这是神马，", "我社死了。", "這是神馬", "木有钱了", "《", "》", "天气不错", "\n"]
 TYPES = [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())]
 
 
@@ -79,15 +83,34 @@ def test_it_works_inside_a_lazy_query(engine):
     )
 
 
+SLANG_ROWS = st.lists(st.none() | st.lists(st.sampled_from(PHRASES) | st.text(max_size=3), max_size=4).map("".join))
+
+
+@given(SLANG_ROWS, st.integers(0, 2), st.booleans(), st.sampled_from([1, 3]), st.sampled_from([40, 1 << 18]))
+def test_every_sort_of_column_is_normalized_like_its_rows(texts, skipped, paraphrase, threads, piece_bytes):
+    expected = [text and microseg.normalize(text, paraphrase) for text in texts]
+    normalized = partial(microseg.normalize_column, threads=threads, paraphrase=paraphrase)
+    with patch.object(columns, "PIECE_BYTES", piece_bytes):
+        for array in (pa.array(texts, kind) for kind in TYPES):
+            whole, chunked = normalized(array[skipped:]), normalized(pa.chunked_array([array, array[:0], array]))
+            whole.validate(full=True)
+            assert isinstance(whole, pa.Array) and whole.to_pylist() == expected[skipped:]
+            assert isinstance(chunked, pa.ChunkedArray) and chunked.to_pylist() == expected * 2
+        for frame in (pl.DataFrame({"post": texts}, {"post": dtype}) for dtype in (pl.String, pl.Categorical)):
+            for series in (normalized(frame["post"]), frame.select(normalized(pl.col("post"))).to_series()):
+                assert (series.name, series.dtype, series.to_list()) == ("post", pl.String, expected)
+
+
 def test_a_column_of_nulls_or_of_nothing():
     assert microseg.cut_column(pa.array([None, None])).to_pylist() == [None, None]
+    assert microseg.normalize_column(pa.array([None, None])).to_pylist() == [None, None]
     assert microseg.cut_column(pl.Series([None])).to_list() == [None]
     assert microseg.cut_column(pl.Series([], dtype=pl.String)).dtype == pl.List(pl.String)
 
 
 def test_any_model_kind_cuts_a_column():
     engine = GeneralEngine(load_model(SHIPPED), UserWords())
-    assert columns.map_column(pa.array(POSTS)[1:], engine, None, None).to_pylist() == one_by_one(POSTS[1:])
+    assert columns.cut_column(pa.array(POSTS)[1:], engine, None, None).to_pylist() == one_by_one(POSTS[1:])
 
 
 @pytest.mark.parametrize("column", [["文本"], "文本", pa.array([1]), pa.array([b"x"]), pl.Series([1.5])])

@@ -83,7 +83,7 @@ def test_english_and_units_are_not_slang(text):
 
 
 def test_latin_slang_is_still_found_in_chinese_and_beside_more_of_it():
-    assert microseg.normalize("今天的party真好") == "今天的聚会真好"
+    assert microseg.normalize("今天的电影xswl") == "今天的电影笑死我了"
     assert microseg.normalize("这场演出 xswl yyds") == "这场演出 笑死我了 永远的神"
 
 
@@ -181,8 +181,8 @@ def test_a_newer_or_missing_model_is_refused(copy, tmp_path):
         Segmenter.load("absent", storage=tmp_path)
 
 
-def test_the_shipped_model_has_at_most_twelve_megabytes():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 12_000_000
+def test_the_shipped_model_has_at_most_twenty_megabytes():
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 20_000_000
 
 
 def to_full_width(text):

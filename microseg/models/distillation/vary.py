@@ -36,7 +36,7 @@ def vary(
     out: Path, *, labels: Path, pairs: Path, homophones: Path, copies: int, settings: VarySettings, seed: int
 ) -> None:
     """Write text.parquet."""
-    corpus = _as_corpus(pl.read_parquet(labels, glob=False))
+    corpus = as_corpus(pl.read_parquet(labels, glob=False))
     slang, sound_alikes = pl.read_parquet(pairs, glob=False), pl.read_parquet(homophones, glob=False)
     rng = np.random.default_rng([seed, *corpus["text"].head(20).str.join().item().encode()])  # each shard draws its own
     texts = []
@@ -49,14 +49,18 @@ def vary(
     pl.concat(texts).filter(pl.col("text").str.len_chars().is_between(1, 256)).write_parquet(out / "text.parquet")
 
 
-def _as_corpus(labels: pl.DataFrame) -> pl.DataFrame:
-    chars = labels.select("boundary", char=pl.col("text").str.extract_all("(?s).")).with_row_index("sentence")
-    chars = chars.explode("boundary", "char")
+def as_corpus(labels: pl.DataFrame, *, flagged: bool = False) -> pl.DataFrame:
+    """A teacher's labels as a corpus table. If `flagged`, a word whose first character it flags is informal."""
+    chars = labels.select("boundary", "informal", char=pl.col("text").str.extract_all("(?s).")).with_row_index(
+        "sentence"
+    )
+    chars = chars.explode("boundary", "informal", "char")
     starts = ((chars["boundary"] > 127) | chars["sentence"].is_first_distinct()).arg_true()
     words = pl.Series(pa.LargeListArray.from_arrays([*starts, chars.height], chars["char"].to_arrow())).list.join("")
-    table = pl.DataFrame({"sentence": chars["sentence"].gather(starts), "words": words})
-    table = table.with_columns(formal=pl.lit(None, pl.String)).group_by("sentence", maintain_order=True).agg(pl.all())
-    return from_words(table, "raw")
+    table = chars[starts].select(
+        "sentence", words=words, formal=pl.when(flagged & (pl.col("informal") > 127)).then(pl.lit(""))
+    )
+    return from_words(table.group_by("sentence", maintain_order=True).agg(pl.all()), "raw")
 
 
 def _swap_words(

@@ -7,6 +7,8 @@ from microseg.runtime.kernel.buckets import BUCKET, WAYS, place
 from microseg.runtime.kernel.features import Hashes, look_up
 from microseg.runtime.kernel.tables import Array
 
+PREFIX_WORTH = 100  # in units of weight: the longer entries that it begins are lost with it
+
 
 def tally(hashes: Hashes, priority: Array, **firsts: Array) -> pl.DataFrame:
     """A row for each distinct `hash` of any priority, with its summed `priority` and its first of each other."""
@@ -25,14 +27,16 @@ def fill_table(candidates: pl.DataFrame, most_buckets: int) -> Array:
 
 
 def extend_table(table: Array, candidates: pl.DataFrame) -> Array:
-    """A trained table with these candidates too, each in place of its bucket's lowest entry."""
+    """A trained table with these candidates too, each in place of the entry of its bucket that will be missed least."""
     table = table.copy()
     present = look_up(table, candidates["hash"].to_numpy())[0]
     wanted = np.zeros(table["tags"].shape, np.bool_)
     wanted[np.divmod(present[present >= 0], WAYS)] = True
+    size, is_prefix = abs(table["weights"].astype(np.int32)).sum(2), table["tags"] & 1
+    worth = (size + PREFIX_WORTH * is_prefix) * np.arange(WAYS, 0, -1)  # the commoner entries come first
     for bucket, tag in _ranked(candidates.filter(present < 0), len(table)).select("bucket", "tag").rows():
         if not wanted[bucket].all():
-            way = np.flatnonzero(~wanted[bucket])[-1]
+            way = np.where(wanted[bucket], np.inf, worth[bucket]).argmin()
             table["tags"][bucket, way], table["weights"][bucket, way], wanted[bucket, way] = tag & 0xFFFE, 0, True
     prefixes = look_up(table, candidates.filter("extends")["hash"].to_numpy())[0]
     table["tags"][np.divmod(prefixes[prefixes >= 0], WAYS)] |= 1

@@ -1,12 +1,10 @@
-"""Logistic regression in which a feature holds six weights, for six neighbouring decisions. Both heads are one."""
+"""Logistic regression in which a feature holds six weights, for six neighbouring decisions."""
 
 import numpy as np
 import numpy.typing as npt
 
-from microseg.runtime.kernel.adagrad import ROW, SQUARES, WEIGHTS, Examples, Floats, Ints, run_pass
+from microseg.runtime.kernel.adagrad import ROW, WEIGHTS, Examples, Floats, Ints, run_pass
 from microseg.runtime.kernel.buckets import LANES, SCALE
-
-HELD = 1e12  # summed squared gradients under which AdaGrad takes only vanishing steps
 
 
 class Linear:
@@ -23,22 +21,15 @@ class Linear:
         self.weights = self.state[0, : self.count, WEIGHTS, :LANES]  # each feature's own
         self.weights[:] = start
 
-    def learn(
-        self, examples: Examples, order: npt.NDArray[np.intp], rates: Floats, dropout: Floats, seed: int
-    ) -> float:
-        """One pass of AdaGrad over these sentences, with a rate and a dropout for each template. Returns the loss."""
-        return run_pass(self.state, self.groups, examples, order, rates, dropout, seed)[0]
-
-    def hold_all_but(self, features: Ints) -> None:
-        """Keep the weights of all other features as they are."""
-        self.state[0, : self.count, SQUARES] = HELD
-        self.state[0, features[features >= 0], SQUARES] = 0
+    def learn(self, examples: Examples, order: npt.NDArray[np.intp], rates: Floats) -> float:
+        """One pass of AdaGrad over these sentences, with a rate for each feature. Returns the loss."""
+        return run_pass(self.state, self.groups, examples, order, rates)[0]
 
     def scores(self, examples: Examples, order: npt.NDArray[np.intp] | None = None) -> Floats:
         """Logits at every position of these sentences, or of all."""
-        zeros = np.zeros(examples.features.shape[1], np.float32)
+        zeros = np.zeros(self.count, np.float32)
         order = np.arange(len(examples.spans)) if order is None else order
-        return run_pass(self.state, self.groups, examples, order, rates=zeros, dropout=zeros, seed=0)[1]
+        return run_pass(self.state, self.groups, examples, order, rates=zeros)[1]
 
     def compiled(self) -> npt.NDArray[np.int8]:
         """[features, LANES]: with the groups added in, as the kernel's integers."""

@@ -124,19 +124,23 @@ def _embed_units(sentences: list[list[str]], settings: Settings, seed: int) -> t
 
 
 def _embed_words(sentences: list[list[str]], settings: Settings, seed: int) -> tuple[list[str], Vectors]:
-    """The frequent words, and their vectors followed by one for all the rare words. A continuous bag of words."""
-    text = pl.Series("word", list(chain.from_iterable(sentences)))
-    frequent = text.value_counts().filter(pl.col("count") >= settings.min_count)["word"].sort()
-    words = _numbered(text, frequent)
-    sentence_of = np.repeat(np.arange(len(sentences), dtype=np.int32), list(map(len, sentences)))
+    words = pl.Series("word", sentences, pl.List(pl.String))
+    frequent = words.explode().value_counts().filter(pl.col("count") >= settings.min_count)["word"].sort()
+    return frequent.to_list(), learn_word_vectors(words, frequent, size=SIZE, epochs=settings.epochs, seed=seed)
+
+
+def learn_word_vectors(sentences: pl.Series, vocabulary: pl.Series, *, size: int, epochs: int, seed: int) -> Vectors:
+    """A vector for each word of the vocabulary, and then one for all other words. A continuous bag of words."""
+    words = _numbered(sentences.explode(), vocabulary)
+    sentence_of = np.repeat(np.arange(len(sentences), dtype=np.int32), sentences.list.len())
     counts, rng = np.bincount(words), np.random.default_rng(seed)
     rarity = COMMON * len(words) / counts[words]
     chance_to_keep = np.sqrt(rarity) + rarity
-    model = Word2Vec(len(frequent) + 1, SIZE, counts, rng)
-    for rates in pairwise(np.linspace(WORD_RATE, 0, settings.epochs + 1)):
+    model = Word2Vec(len(vocabulary) + 1, size, counts, rng)
+    for rates in pairwise(np.linspace(WORD_RATE, 0, epochs + 1)):
         kept = rng.random(len(words)) < chance_to_keep
         model.learn(_neighbours(words[kept], sentence_of[kept], rng), words[kept], *rates)
-    return frequent.to_list(), model.vectors
+    return model.vectors
 
 
 def _numbered(values: pl.Series, known: pl.Series) -> Ids:

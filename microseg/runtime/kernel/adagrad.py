@@ -28,23 +28,22 @@ class Examples(NamedTuple):
 
 
 def run_pass(
-    state: Floats, groups: Ints, examples: Examples, order: npt.NDArray[np.intp], rates: Floats, dropout: Floats,
-    seed: int,
-) -> tuple[float, Floats]:  # fmt: skip
+    state: Floats, groups: Ints, examples: Examples, order: npt.NDArray[np.intp], rates: Floats
+) -> tuple[float, Floats]:
     """Score the sentences in `order`, updating `state` after each. Returns the mean loss, and each position's logit.
 
     Args:
         state: [standards, rows, 2, ROW]. The main standard's rows come first, and then each other's corrections.
         groups: [features, any number]. Rows that add to a feature's own, or -1.
-        rates, dropout: one for each template.
+        rates: one for each feature.
     """
     features, targets, weights, spans, standards, first_lane = examples
     is_consistent = (
         state.shape[2:] == (2, ROW)
         and state.flags.c_contiguous
-        and features.shape == (len(targets), len(rates)) == (len(weights), len(dropout))
+        and len(features) == len(targets) == len(weights)
         and -LANES < first_lane <= 0
-        and features.max(initial=-1) < len(groups) <= state.shape[1]
+        and features.max(initial=-1) < len(groups) == len(rates) <= state.shape[1]
         and groups.max(initial=-1) < state.shape[1]
         and ((spans[order, 0] >= 0) & (spans[order, 0] <= spans[order, 1]) & (spans[order, 1] <= len(targets))).all()
         and ((standards[order] >= 0) & (standards[order] < len(state))).all()
@@ -52,15 +51,14 @@ def run_pass(
     if not is_consistent:
         raise ValueError("the examples do not fit the model")
     scores, rows = np.zeros(len(targets), np.float32), state.reshape(-1, 2, ROW)
-    return _run_pass()(*examples, order, rows, groups, state.shape[1], rates, dropout, seed, scores), scores
+    return _run_pass()(*examples, order, rows, groups, state.shape[1], rates, scores), scores
 
 
 @array_loop
 def _run_pass(
     features: Any, targets: Any, weights: Any, spans: Any, standards: Any, first_lane: int, order: Any, state: Any,
-    groups: Any, rows_per_standard: int, rates: Any, dropout: Any, seed: int, scores: Any,
+    groups: Any, rows_per_standard: int, rates: Any, scores: Any,
 ) -> float:  # fmt: skip
-    np.random.seed(seed)
     longest = (spans[:, 1] - spans[:, 0]).max()
     most = longest * features.shape[1] * (1 + groups.shape[1]) * 2
     rows, lanes, row_rates = np.empty(most, np.uint32), np.empty(most, np.uint32), np.empty(most, np.float32)
@@ -75,12 +73,11 @@ def _run_pass(
                 feature = features[position, template]
                 if feature < 0:
                     continue
-                is_dropped = dropout[template] > 0 and np.random.random() < dropout[template]  # its groups stay
-                for member in range(int(is_dropped), groups.shape[1] + 1):
+                for member in range(groups.shape[1] + 1):
                     row = feature if member == 0 else groups[feature, member - 1]
                     for copy in range(copies if row >= 0 else 0):
                         rows[count] = row + copy * standards[sentence] * rows_per_standard
-                        lanes[count], row_rates[count] = position + first_lane - start, rates[template]
+                        lanes[count], row_rates[count] = position + first_lane - start, rates[feature]
                         count += 1
         # Add up the logits, and replace each by the loss's gradient.
         errors[: end - start + ROW] = 0

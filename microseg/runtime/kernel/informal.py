@@ -1,67 +1,186 @@
-"""Scoring each word as informal. The row of word i speaks to words i - 2 to i + 3."""
+"""Deciding which words are informal.
+
+Only a *form*, a word that the model knows may be informal, is scored: one look-up dismisses any other. A form's score
+adds the weights of its *cues*, and the product of its own row of weights with the word vectors around it. Most cues
+come twice: once for the form, and once for its class, which is all that speaks for a form with few known uses.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from microseg.runtime.kernel.buckets import LANES, bucket_address, find, mix
+from microseg.runtime.kernel.buckets import SCALE, mix
 from microseg.runtime.kernel.buffer import Text
-from microseg.runtime.kernel.characters import CLASS
+from microseg.runtime.kernel.characters import CLASS, SPACE
 from microseg.runtime.kernel.gaps import fold_text
-from microseg.runtime.kernel.native import Pointer, kernel, pointer, prefetch, signed, unsigned
-from microseg.runtime.kernel.tables import SOUNDS, WORD_BUCKETS, WORDS
+from microseg.runtime.kernel.maps import VALUES, value_of
+from microseg.runtime.kernel.native import Pointer, kernel, pointer, signed, unsigned
+from microseg.runtime.kernel.tables import (
+    CLASS_BITS,
+    CUE_SLOTS,
+    CUES,
+    FORM_SLOTS,
+    FORM_WEIGHTS,
+    FORMS,
+    VECTOR_SIZE,
+    VECTORS,
+    VOCABULARY,
+    VOCABULARY_SLOTS,
+)
 
-FIRST_LANE = -2
-KEYS = WORD, SOUND, FIRST, LAST, SHAPE = tuple(range(5))
-KEY_COUNT = len(KEYS)
-LONGEST_SHAPE = 5
+# A form's class is one of these groups, plus one of these shapes. A plain form has no ordinary use.
+SHAPES = 5
+RESPELLING, DIALECT, SLANG = range(0, 3 * SHAPES, SHAPES)
+PLAIN, WORD, CHARACTER, LATIN, NUMBER = range(SHAPES)
 
-# A word that is only sometimes informal also has a key with each of these characters: the one on its left and the one
-# on its right, and then any within four, wherever it stands. An offset counts back from its start, or on from its end.
-CONTEXT_OFFSETS = np.array([-1, 0, -4, -3, -2, -1, 0, 1, 2, 3])
-CONTEXT_SALTS = np.array([1, 2, 3, 3, 3, 3, 3, 3, 3, 3]) << 32
-CONTEXT_COUNT = len(CONTEXT_OFFSETS)
+SHARED_CUES = 12  # those that come twice. The first is the prior, which depends on no context
+NEAR = 4  # words on each side that are each a cue of the form, wherever they stand
+CUE_COUNT = 2 * SHARED_CUES + 2 * NEAR
+TOPIC = 10  # words on each side whose vectors are averaged
+POST = 40  # words on each side, within the line, that tell its dialect and register
+CONTEXT_SIZE = 3 * VECTOR_SIZE  # the word on the left, the word on the right, and the topic
 
-
-@kernel
-def word_keys(model: Pointer, text: Text, start: int, end: int, keys: Pointer) -> None:
-    sounds = pointer(model[SOUNDS], np.int16)
-    size = end - start if end - start < LONGEST_SHAPE else LONGEST_SHAPE
-    word, sound, shape = unsigned(WORD << 32), unsigned(SOUND << 32), unsigned(SHAPE << 32)
-    for i in range(start, end):
-        word = mix(word, signed(text.folded[i]))
-        sound = mix(sound, signed(sounds[text.folded[i]]))
-    for i in range(start, start + size):
-        shape = mix(shape, text.traits[i] & CLASS)
-    keys[WORD], keys[SOUND], keys[SHAPE] = word, sound, shape
-    keys[FIRST] = mix(unsigned(text.folded[start]), FIRST << 32 | size << 16)
-    keys[LAST] = mix(unsigned(text.folded[end - 1]), LAST << 32 | size << 16)
-
-
-@kernel
-def context_key(word: Any, salt: Any, character: Any) -> Any:
-    return mix(word, salt | character)
+LOGIT = 4096  # a cue's weight is stored in these units, and offset by ZERO
+ZERO = (VALUES + 1) // 2
+NEAR_OFFSET = 4096  # in the scratch memory, past the cues and the context
+NO_FORM = -1000  # the score of any other word
+NEWLINE, TITLE_START, TITLE_END, EMOJI_STYLE = map(ord, "\n《》\ufe0f")
 
 
 @kernel
 def score_words(model: Pointer, text: Text, count: int) -> None:
     """Fill `text.scores` for the words at `text.starts`. A score above 0 marks an informal word."""
-    keys = pointer(text.scratch, np.uint64)
-    fold_text(model, text, -LANES, text.starts[count] + LANES)
-    for word in range(FIRST_LANE, count + LANES):
-        text.scores[word] = 0
+    cues, context = pointer(text.scratch, np.uint64), pointer(text.scratch + 8 * CUE_COUNT, np.int32)
+    find_forms(model, text, count)
     for word in range(count):
-        start, end = text.starts[word], text.starts[word + 1]
-        word_keys(model, text, start, end, keys)
-        key, used = 0, KEY_COUNT if text.folded[start] else 0
-        for index in range(used):
-            prefetch(bucket_address(model[WORDS], model[WORD_BUCKETS], keys[index]))
-        while key < used:
-            _, weights, has_context = find(model[WORDS], model[WORD_BUCKETS], keys[key])
-            for lane in range(LANES):
-                text.scores[word + FIRST_LANE + lane] += np.int8(weights >> 8 * lane)
-            for index in range(CONTEXT_COUNT if key == WORD and has_context else 0):
-                at = CONTEXT_OFFSETS[index] + (start if CONTEXT_OFFSETS[index] < 0 else end)
-                keys[used] = context_key(keys[WORD], CONTEXT_SALTS[index], signed(text.folded[at]))
-                used += 1
-            key += 1
+        text.scores[word] = NO_FORM
+        if text.offsets[word] >= 0:
+            describe(model, text, word, count, cues, context)
+            weights = pointer(model[FORM_WEIGHTS] + (text.offsets[word] >> CLASS_BITS) * CONTEXT_SIZE, np.int8)
+            total = 0
+            for index in range(CUE_COUNT):
+                stored = value_of(model[CUES], model[CUE_SLOTS], cues[index])
+                total += stored - ZERO if stored >= 0 else 0
+            for index in range(CONTEXT_SIZE):
+                total += weights[index] * context[index]
+            text.scores[word] = max(NO_FORM, min(total * SCALE // LOGIT, -NO_FORM))
+
+
+@kernel
+def find_forms(model: Pointer, text: Text, count: int) -> None:
+    """Put each word's row and class, or -1, in `text.offsets`, which cutting has finished with."""
+    fold_text(model, text, -1, text.starts[count] + 1)
+    for word in range(count):
+        text.offsets[word] = value_of(model[FORMS], model[FORM_SLOTS], word_hash(text, word))
+
+
+@kernel
+def word_hash(text: Text, word: int) -> Any:
+    hashed = unsigned(0)
+    for i in range(text.starts[word], text.starts[word + 1]):
+        if text.codes[i] != EMOJI_STYLE:
+            hashed = mix(hashed, _character(text, i))
+    return hashed
+
+
+@kernel
+def describe(model: Pointer, text: Text, word: int, count: int, cues: Pointer, context: Pointer) -> None:
+    """Write the cues and the context of one of a text's `count` words."""
+    start, stop = text.starts[word], text.starts[word + 1]
+    near = pointer(text.scratch + NEAR_OFFSET, np.uint64)  # TOPIC hashes on the left, nearest first; then the right
+    left = _neighbours(text, word, -1, -1, near)
+    right = _neighbours(text, word, count, 1, pointer(text.scratch + NEAR_OFFSET + 8 * TOPIC, np.uint64))
+    dialect, slang, in_title = _survey(text, word, count)
+    facts = (
+        0,
+        _character(text, start - 1),
+        _character(text, stop),
+        signed(near[0]),
+        signed(near[TOPIC]),
+        signed(mix(near[0], signed(near[1]))),
+        signed(mix(near[TOPIC], signed(near[TOPIC + 1]))),
+        left << 4 | right,
+        signed(text.traits[start] & CLASS) << 4 | signed(text.traits[stop - 1] & CLASS),  # AI, Ai or ai
+        min(dialect, 3),
+        min(slang, 2),
+        in_title,
+    )
+    form, of_class = word_hash(text, word), unsigned(text.offsets[word] & (1 << CLASS_BITS) - 1)
+    for index in range(SHARED_CUES):
+        cues[index] = cue(form, index, facts[index])
+        cues[SHARED_CUES + index] = cue(of_class, index, facts[index])
+    for index in range(NEAR):
+        cues[2 * SHARED_CUES + index] = cue(form, SHARED_CUES, signed(near[index]))
+        cues[2 * SHARED_CUES + NEAR + index] = cue(form, SHARED_CUES, signed(near[TOPIC + index]))
+    _read_vectors(model, near, context)
+
+
+@kernel
+def cue(owner: Any, number: int, fact: int) -> Any:
+    """The hash of one fact about a use. Its owner is a form's hash, or a class."""
+    return mix(mix(owner, number + 1 << 32), fact)
+
+
+@kernel
+def _character(text: Text, at: int) -> int:
+    """Folded, but with emoji told apart."""
+    return signed(text.codes[at]) if text.codes[at] > 0xFFFF else signed(text.folded[at])
+
+
+@kernel
+def _neighbours(text: Text, word: int, limit: int, step: int, hashes: Pointer) -> int:
+    """Hash the words on one side, within the line and less blanks; 0 pads. Returns the nearest character's class."""
+    found, nearest, other = 0, SPACE, word + step
+    while found < TOPIC and other != limit and abs(other - word) <= POST and not _ends_line(text, other):
+        kind = text.traits[text.starts[other + 1] - 1 if step < 0 else text.starts[other]] & CLASS
+        if kind != SPACE:
+            hashes[found], nearest = word_hash(text, other), nearest if found else kind
+            found += 1
+        other += step
+    for index in range(found, TOPIC):
+        hashes[index] = 0
+    return nearest
+
+
+@kernel
+def _ends_line(text: Text, word: int) -> bool:
+    return bool(text.codes[text.starts[word + 1] - 1] == NEWLINE)
+
+
+@kernel
+def _survey(text: Text, word: int, count: int) -> tuple[int, int, int]:
+    """How many other words of the post are plainly dialect, how many plainly informal, and 1 inside a 《title》."""
+    low, high = word, word + 1
+    while low > 0 and word - low < POST and not _ends_line(text, low - 1):
+        low -= 1
+    while high < count and high - word <= POST and not _ends_line(text, high):
+        high += 1
+    dialect = slang = in_title = 0
+    for other in range(low, high):
+        code, form = text.codes[text.starts[other]], text.offsets[other]
+        if other < word and (code == TITLE_START or code == TITLE_END):
+            in_title = int(code == TITLE_START)
+        if form >= 0 and form != text.offsets[word]:
+            of_class = form & (1 << CLASS_BITS) - 1
+            dialect += of_class == DIALECT + PLAIN
+            slang += (of_class == RESPELLING + PLAIN) | (of_class == SLANG + PLAIN)
+    return dialect, slang, in_title
+
+
+@kernel
+def _read_vectors(model: Pointer, near: Pointer, context: Pointer) -> None:
+    """The vectors of the two nearest words, and twice the mean vector of all that are near."""
+    for index in range(CONTEXT_SIZE):
+        context[index] = 0
+    known = 0
+    for place in range(2 * TOPIC):
+        row = value_of(model[VOCABULARY], model[VOCABULARY_SLOTS], near[place]) if near[place] else -1
+        if row >= 0:
+            vector, known = pointer(model[VECTORS] + row * VECTOR_SIZE, np.int8), known + 1
+            for index in range(VECTOR_SIZE):
+                context[2 * VECTOR_SIZE + index] += vector[index]
+            for index in range(VECTOR_SIZE if place % TOPIC == 0 else 0):
+                context[place // TOPIC * VECTOR_SIZE + index] = vector[index]
+    share = 2 * 256 // max(known, 2)
+    for index in range(2 * VECTOR_SIZE, CONTEXT_SIZE):
+        context[index] = context[index] * share >> 8

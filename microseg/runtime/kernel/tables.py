@@ -14,6 +14,7 @@ from microseg.runtime.folding import BMP
 from microseg.runtime.kernel.buckets import BUCKET, BUCKET_BYTES, checked_buckets
 from microseg.runtime.kernel.buffer import SINGLES
 from microseg.runtime.kernel.characters import traits
+from microseg.runtime.kernel.maps import checked_map
 from microseg.runtime.kernel.native import address_of
 from microseg.runtime.kernel.rules import settle_gaps
 
@@ -26,26 +27,34 @@ SHAPES = 1 << 15  # three classes, and which of the three characters are equal
 # Mostly empty, so stored as runs. A weight table packs eight int8 into each int64, of which six are used.
 DIRECT = {
     "fold": (np.int16, BMP),  # what to add to a code point
-    "sounds": (np.int16, BMP),  # each character's pinyin syllable, numbered
     "characters": (np.int64, BMP),
     "shapes": (np.int64, SHAPES),
 }
-HASHED = ("ngrams", "words")
+SOUNDS_TABLE = {"sounds": (np.int16, BMP)}  # format 1 only: each character's pinyin syllable, numbered
+BUCKETED = ("ngrams", "words")
+VECTOR_SIZE = 32
+CLASS_BITS = 4  # a value in `forms` is a row of `form_weights`, and then the form's class in these bits
+MAPS, MATRICES = ("forms", "cues", "vocabulary"), ("form_weights", "vectors")
 
-# The kernel finds everything through one array of addresses and sizes.
-FOLD, SOUNDS, CHARACTERS, SHAPE_WEIGHTS, NGRAMS, WORDS, TRAITS, SINGLE_WORDS = range(8)
-NGRAM_BUCKETS, WORD_BUCKETS, SETTLE_GAPS = range(8, 11)
+# The kernel finds everything through one array of addresses and sizes. The informal head has the last places.
+SETTLE_GAPS, TRAITS, SINGLE_WORDS, FOLD, CHARACTERS, SHAPE_WEIGHTS, NGRAMS, NGRAM_BUCKETS = range(8)
+FORMS, FORM_SLOTS, CUES, CUE_SLOTS, VOCABULARY, VOCABULARY_SLOTS, FORM_WEIGHTS, VECTORS = range(8, 16)
+SOUNDS, WORDS, WORD_BUCKETS = range(8, 11)  # in their stead, in format 1
 
 
 class Tables:
     """Private copies of a model's arrays. Every size is checked here, and no value can lead the kernel outside them."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        direct = {name: np.array(arrays[name], dtype).reshape(size) for name, (dtype, size) in DIRECT.items()}
-        hashed = {name: _aligned(checked_buckets(arrays[name])) for name in HASHED}
-        self._owned = (*direct.values(), *hashed.values(), traits(), SINGLES)
-        self.arrays = direct | hashed
-        self._index = np.array([*map(address_of, self._owned), *map(len, hashed.values()), settle_gaps()], np.int64)
+        self.is_format_1 = "words" in arrays
+        self.gap_arrays = _direct(arrays, DIRECT) | {"ngrams": _aligned(checked_buckets(arrays["ngrams"]))}
+        head = _format_1_head(arrays) if self.is_format_1 else _head(arrays)
+        self.arrays = self.gap_arrays | head
+        self._owned = (traits(), SINGLES, *self.arrays.values())
+        index = [settle_gaps(), address_of(traits()), address_of(SINGLES)]
+        for name, array in self.arrays.items():
+            index += [address_of(array), len(array)] if name in (*MAPS, *BUCKETED) else [address_of(array)]
+        self._index = np.array(index, np.int64)
         self.address = address_of(self._index)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,8 +64,10 @@ class Tables:
     def load(cls, folder: Path) -> "Tables":
         try:
             stored = load_file(folder / WEIGHTS)
-            arrays = {name: stored[name].reshape(-1, BUCKET_BYTES).view(BUCKET).ravel() for name in HASHED}
-            for name, (_, size) in DIRECT.items():
+            arrays = {name: stored[name] for name in (*MAPS, *MATRICES) if name in stored}
+            for name in stored.keys() & BUCKETED:
+                arrays[name] = stored[name].reshape(-1, BUCKET_BYTES).view(BUCKET).ravel()
+            for name, (_, size) in (DIRECT | SOUNDS_TABLE if "words" in stored else DIRECT).items():
                 values, runs = stored[f"{name}.values"], stored[f"{name}.runs"]
                 if values.shape != runs.shape or runs.min() < 0 or runs.max() > size or runs.sum() != size:
                     raise ValueError(name)
@@ -66,7 +77,8 @@ class Tables:
             raise damaged(folder / WEIGHTS) from None
 
     def save(self, folder: Path) -> None:
-        stored = {name: self.arrays[name][:, None].view(np.uint8) for name in HASHED}
+        stored = {name: self.arrays[name] for name in (*MAPS, *MATRICES)}
+        stored["ngrams"] = self.arrays["ngrams"][:, None].view(np.uint8)
         for name in DIRECT:
             array = self.arrays[name]
             starts = np.append(0, np.flatnonzero(array[1:] != array[:-1]) + 1)
@@ -75,6 +87,26 @@ class Tables:
                 f"{name}.runs": np.diff(starts, append=len(array)).astype(np.int32),
             }
         (folder / WEIGHTS).write_bytes(save(stored))  # save_file would make it unreadable to other users
+
+
+def _direct(arrays: Mapping[str, Array], tables: Mapping[str, tuple[Any, int]]) -> dict[str, Array]:
+    return {name: np.array(arrays[name], dtype).reshape(size) for name, (dtype, size) in tables.items()}
+
+
+def _head(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    form_weights = np.array(arrays["form_weights"], np.int8, order="C").reshape(-1, 3 * VECTOR_SIZE)
+    vectors = np.array(arrays["vectors"], np.int8, order="C").reshape(-1, VECTOR_SIZE)
+    return {
+        "forms": checked_map(arrays["forms"], len(form_weights) << CLASS_BITS),
+        "cues": checked_map(arrays["cues"]),
+        "vocabulary": checked_map(arrays["vocabulary"], len(vectors)),
+        "form_weights": form_weights,
+        "vectors": vectors,
+    }
+
+
+def _format_1_head(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return _direct(arrays, SOUNDS_TABLE) | {"words": _aligned(checked_buckets(arrays["words"]))}
 
 
 def _aligned(buckets: Array) -> Array:

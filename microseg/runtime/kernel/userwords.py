@@ -1,6 +1,7 @@
 """User words: hashed tables of them, and the search that keeps each match whole."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -47,6 +48,13 @@ class UserWords:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return UserWords, (self.words,)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._set
+
+    @cached_property
+    def _set(self) -> frozenset[str]:
+        return frozenset(self.words)
 
     def plus(self, words: Iterable[str]) -> Self:
         """A set with these words too. It copies the table, where that has room, rather than hash every word again."""
