@@ -93,13 +93,15 @@ def discovery(_: Path) -> None:
         "removed from the dictionary": slang.unique("informal", maintain_order=True)
         .select("informal", "formal")
         .rows(),
-        "held out": [(word, glosses.get(word)) for word in (folder / "held-out-slang.txt").read_text("utf-8").split()],
+        "held out": [
+            pair for pair in glosses.items() if fold(pair[0]) not in segmenter.glossary.priors and pair[0][1:]
+        ],
     }
     for name, pool in pools.items():
         found, proposed = [], []
         for seed in range(100, 103):
             rng = random.Random(seed)
-            chosen = dict(rng.sample(pool, 50))
+            chosen = dict(rng.sample(pool, min(len(pool), 50)))
             rest = known.filter(~pl.col("informal").is_in(list(chosen)))
             top = discover([planted(posts, list(chosen.items()), rng)], tokenize=segmenter.tokenize_many, known=rest)
             proposals = dict(top.select("informal", "formal").rows())
@@ -107,7 +109,7 @@ def discovery(_: Path) -> None:
             proposed += [
                 proposals[fold(word)] == formal for word, formal in chosen.items() if proposals.get(fold(word))
             ]
-        print(f"{name}: {found} of 50 in the top 200; {sum(proposed)} of {len(proposed)} proposed formal forms right")
+        print(f"{name}: {found} of {len(chosen)} in the top 200; {sum(proposed)} of {len(proposed)} formal forms right")
 
 
 def write_posts(file: Path, megabytes: int) -> None:

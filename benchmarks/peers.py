@@ -7,11 +7,10 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 from matplotlib.figure import Figure
-from samples import comments, files_of
+from samples import comments, gold
 from speed import each, fastest
 
 import microseg
-from microseg.corpus.load import read_source
 from microseg.corpus.schema import corpus_table
 from microseg.evaluate.metrics import score
 from microseg.evaluate.peers import PEERS, load_peer
@@ -20,10 +19,6 @@ from microseg.evaluate.report.plots import COLOURS, styled, svg
 SETS = ("weibo-test", "scoring", "gcdt-test", "ud-gsdsimp-test", "ud-hk")
 PLOT = Path(__file__).parents[1] / "docs" / "plots" / "peers.svg"
 POSTS = 20_000
-
-
-def gold(name: str) -> pl.DataFrame:
-    return corpus_table((each for file in files_of(name) for each in read_source(name, file, None, None)), name)
 
 
 @styled

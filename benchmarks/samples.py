@@ -1,4 +1,4 @@
-"""Text to time the segmenter on."""
+"""Text to time and score the segmenter on."""
 
 import os
 import random
@@ -6,8 +6,13 @@ import re
 from pathlib import Path
 from pydoc_data.topics import topics
 
+import polars as pl
+
 from microseg.corpus.download import Fetcher
-from microseg.corpus.sources import source_files
+from microseg.corpus.load import read_source
+from microseg.corpus.schema import corpus_table
+from microseg.corpus.social import fetch_social
+from microseg.corpus.sources import SOCIAL, source_files
 from microseg.files.posts import read_posts
 
 
@@ -15,7 +20,14 @@ def files_of(source: str) -> list[Path]:
     """A built-in source's files, from MICROSEG_DATA or else downloaded."""
     data = Path(os.environ["MICROSEG_DATA"]) if os.environ.get("MICROSEG_DATA") else None
     fetcher = Fetcher(Path("storage/downloads"), data, bool(os.environ.get("MICROSEG_OFFLINE")))
+    if source in SOCIAL:
+        [own] = source_files(source, data or fetcher.downloads)
+        return [own if data and own.is_file() else fetch_social(source, fetcher)]
     return [file if file.is_absolute() else fetcher.fetch(file.as_posix()) for file in source_files(source, Path())]
+
+
+def gold(name: str) -> pl.DataFrame:
+    return corpus_table((each for file in files_of(name) for each in read_source(name, file, None, None)), name)
 
 
 def comments() -> list[str]:
