@@ -11,7 +11,7 @@ Storage = Annotated[Path, Option(envvar="MICROSEG_STORAGE", help="Where artifact
 Data = Annotated[
     Path | None, Option(envvar="MICROSEG_DATA", help="A folder of data sets, used instead of downloading.")
 ]
-Offline = Annotated[bool, Option("--offline", envvar="MICROSEG_OFFLINE", help="Never download a data set, nor search.")]
+Offline = Annotated[bool, Option("--offline", envvar="MICROSEG_OFFLINE", help="Never download anything, nor search.")]
 Posts = Annotated[
     list[Path],
     Argument(metavar="FILE...", help="Text, Markdown, HTML, CSV, .xlsx, JSON or Parquet; a .gz, or a folder."),

@@ -42,7 +42,7 @@ def text_column(place: object, names: Sequence[str], wordy: Collection[str], col
         cause = f'no column "{column}"' if column else "cannot tell which column holds the posts"
         listed = ", ".join(name[:24] for name in names[:SAMPLE_ROWS])
         raise MicrosegError(
-            f'{place}: {cause}; give --column one of: {listed}. With no header, add one, such as "text"'
+            f'{place}: {cause}; give --column one of: {listed}. If those are data, add a header, such as "text"'
         )
     return choices[0]
 

@@ -6,8 +6,6 @@ import polars as pl
 
 from microseg.pairs.standard import count
 
-WORDS_OF_THEIR_OWN = ("abbreviation", "coinage")
-
 
 def closes_cycle(pairs: pl.DataFrame) -> list[int]:
     """The `order` of each pair that must go so that no form leads back to itself.
@@ -32,15 +30,15 @@ def closes_cycle(pairs: pl.DataFrame) -> list[int]:
     return closing
 
 
-def follow_chains(pairs: pl.DataFrame) -> pl.DataFrame:
+def follow_chains(pairs: pl.DataFrame, is_paraphrase: pl.Expr) -> pl.DataFrame:
     """Give each pair the formal form at the end of its chain. The pairs must hold no cycle.
 
-    A chain stops at an ordinary word, which is a fine formal form, and at a word of its own, which could only be
-    paraphrased: lz is 楼主. A trusted pair follows only trusted ones.
+    A chain stops at an ordinary word, which is a fine formal form, and before a pair that `is_paraphrase`: lz is 楼主.
+    A trusted pair follows only trusted ones.
     """
     while True:
         links = pairs.filter(~pl.col("ordinary")).unique("key", keep="first", maintain_order=True)
-        links = links.filter(~pl.col("kind").is_in(WORDS_OF_THEIR_OWN))
+        links = links.filter(~is_paraphrase)
         onward = links.select(pl.col("formal", "formal_key", "trusted").name.prefix("next_"), formal_key="key")
         joined = pairs.join(onward, on="formal_key", how="left", maintain_order="left")
         follows = pl.col("next_formal").is_not_null() & (pl.col("next_trusted") | ~pl.col("trusted"))

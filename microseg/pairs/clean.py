@@ -47,7 +47,8 @@ def clean(
     found = merge(pl.concat([PAIRS.to_frame(), *map(read_mined, mined)]))
     judged = _judge(_candidates(entries.filter(~pl.col("blocked")), found), blocks, settings.accept)
 
-    resolved = follow_chains(judged.filter(pl.col("reason").is_null())).filter(_PAIR.is_first_distinct())
+    is_paraphrase = (pl.col("rank") == PACKAGED) & pl.col("kind").is_in(["abbreviation", "coinage"])
+    resolved = follow_chains(judged.filter(pl.col("reason").is_null()), is_paraphrase).filter(_PAIR.is_first_distinct())
     resolved = resolved.with_columns(reason=pl.when(_is_blocked(blocks)).then(pl.lit("blocked")))
     kept = resolved.filter(pl.col("reason").is_null())
     rejected = pl.concat([judged, resolved]).drop_nulls("reason").select(*PAIRS, "reason")

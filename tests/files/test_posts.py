@@ -61,9 +61,9 @@ def test_markup_is_dropped_but_for_what_marks_a_glossary(tmp_path):
     [
         ("a.csv", "标题,摘要\n你好,世界\n", "give --column one of: 标题, 摘要"),
         ("a.csv", "id,text\n1,你好\n2,你好,世界\n", r"a\.csv:3: 3 cells"),
-        ("a.csv", "今天真好，出去玩\n明天也是\n", "With no header, add one"),
-        ("a.csv", "你好\n评论\n再见\n", "With no header, add one"),
-        ("a.csv", "1,今天天气不错\n2,我们去公园玩\n", "With no header, add one"),
+        ("a.csv", "今天真好，出去玩\n明天也是\n", "If those are data, add a header"),
+        ("a.csv", "你好\n评论\n再见\n", "If those are data, add a header"),
+        ("a.csv", "1,今天天气不错\n2,我们去公园玩\n", "If those are data, add a header"),
         ("a.csv", "id,user,likes\n1,爱吃猫的鱼,5\n", "give --column one of: id, user, likes"),
         ("a.csv", "用户,评论\n小明,1.2万\n", "give --column"),
         ("a.csv", "正文,评论内容\n你好,再见\n", "give --column"),

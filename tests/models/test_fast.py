@@ -13,6 +13,8 @@ from microseg.models.fast.gap_head import FIRST_NGRAM, gap_features
 from microseg.models.fast.hash_tables import extend_table, fill_table
 from microseg.models.inputs import Training, Weighted
 from microseg.models.train import train
+from microseg.pairs.clean import PACKAGED_FOLDER, CleanSettings, clean
+from microseg.pairs.read import dictionary_files
 from microseg.runtime.card import SHIPPED
 from microseg.runtime.kernel.buckets import LANES, SCALE
 from microseg.runtime.kernel.characters import FREE
@@ -89,10 +91,18 @@ def test_a_student_learns_what_only_its_teacher_shows(tmp_path):
 def test_rehearsal_teaches_a_base_its_new_pairs_and_nothing_else(tmp_path):
     base = Segmenter.load()
     lines = [f"{left} 咕噜叭|高兴 {right}" for left in ("我 很", "大家 都", "真") for right in ("啊", "极 了", "。")]
-    rows = [(form, formal) for form, formals in base.glossary.listed.items() for formal in formals if form != "神马"]
-    pairs = pl.DataFrame([*rows, ("咕噜叭", "高兴")], ["informal", "formal"], orient="row").with_columns(
-        ordinary=False, kind=pl.lit("sound"), source=pl.lit("pairs.tsv")
+    clean(
+        tmp_path,
+        dictionaries=dictionary_files(PACKAGED_FOLDER),
+        user_dictionaries=[],
+        mined=[],
+        settings=CleanSettings(),
     )
+    pairs = pl.read_parquet(tmp_path / "pairs.parquet")
+    new_pair = pairs.filter(informal="神马").with_columns(
+        informal=pl.lit("咕噜叭"), formal=pl.lit("高兴"), ordinary=False
+    )
+    pairs = pl.concat([pairs.filter(pl.col("informal") != "神马"), new_pair])
     pairs.write_parquet(tmp_path / "pairs")
     corpora = [corpus(tmp_path, [*lines, *["今 天天 气"] * 20], "posts")]
     tuned = trained(

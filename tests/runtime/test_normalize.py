@@ -79,3 +79,7 @@ def test_it_changes_only_flagged_words_and_only_by_listed_pairs(text, paraphrase
         assert fold(token.formal) in map(fold, segmenter.glossary.listed[fold(token.text)])
         expected = expected[: token.start] + token.formal + expected[token.end :]
     assert segmenter.normalize(text, paraphrase) == expected
+
+
+def test_a_respelling_of_a_coinage_becomes_the_coinage_and_not_its_paraphrase():
+    assert microseg.normalize("lz是个好人") == "楼主是个好人"
