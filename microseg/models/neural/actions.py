@@ -71,6 +71,7 @@ class Scorer(nn.Module):
         left, right = left.float(), right.float()
         ahead, behind = (own + left).sub_(right.index_select(0, row_before)), right - left
 
+        # In a model of 0.1.0, the words past the last vector share it.
         distinct, numbers = words.flatten(0, 1).clamp(max=len(self.word_vectors) - 1).unique(return_inverse=True)
         vectors = self.informal_word[None], embedding(distinct, self.word_vectors)  # only the first has a gradient
         of_input, _, input_bias, hidden_bias = self.word_lstm.parameters()

@@ -2,6 +2,7 @@
 
 They are trained as in word2vec. A word's vector helps to predict the words near it. A character's or bigram's
 predicts the characters beside it and the word boundaries in and around it, which is what a segmenter needs to know.
+The last entries of each vector are not trained here: they are its counts in jieba's lexicon.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,8 @@ import polars as pl
 from pydantic import Field, NonNegativeInt, PositiveInt
 from safetensors.numpy import load_file, save_file
 
-from microseg.corpus.lexicon import lexicon
 from microseg.errors import MicrosegError
+from microseg.models.neural.lexicon_facts import UNIT_FACTS, WORD_FACTS, spelled_lexicon, unit_facts, word_facts
 from microseg.models.neural.vocabulary import EDGE, LONGEST_WORD, Vocabulary, spelling
 from microseg.progress import progress
 from microseg.runtime.folding import code_points, fold
@@ -23,7 +24,7 @@ from microseg.runtime.kernel.word2vec import Ids, Vectors, Word2Vec
 from microseg.settings import StrictSettings
 
 SIZE = 50
-SCALE = 0.3  # the root mean square of the stored vectors' entries
+SCALE = 0.3  # the root mean square of the trained entries
 UNIT_RATE, WORD_RATE = 0.1, 0.025  # at the start; each falls to 0
 OFFSETS = np.array([-2, -1, 1, 2])  # of the words that predict a word
 COMMON = 0.001  # a word with more than about this share of the text is often skipped
@@ -40,25 +41,29 @@ class Settings(StrictSettings):
 class Embeddings(NamedTuple):
     vocabulary: Vocabulary
     units: Vectors  # [units, SIZE]
-    words: Vectors  # [at most words, SIZE]; the words past the last row share that row
+    words: Vectors  # [words, SIZE]
 
 
 def embed(out: Path, *, corpora: Sequence[Path], texts: Sequence[Path], settings: Settings, seed: int) -> None:
     """Learn from corpus tables, and from tables of raw `text`, which jieba cuts."""
-    common = lexicon().sort("count", descending=True, maintain_order=True)["word"].head(settings.lexicon)
+    known = spelled_lexicon()
     with progress("embeddings", 3) as advance:
         lines = (spelling(EDGE.join(words)) for words in _read(corpora, texts, settings.sentences, seed) if words)
         sentences = pl.Series("word", list(lines), pl.String).str.split(EDGE)
         if sentences.is_empty():
             raise MicrosegError("the embeddings have no text to learn from; name a corpus in the recipe")
-        listed = [word for word in dict.fromkeys(map(spelling, common)) if len(word) <= LONGEST_WORD]
+        listed = [word for word in known["word"].head(settings.lexicon) if len(word) <= LONGEST_WORD]
         advance(1)
         alone = pl.Series("word", listed, pl.String).str.split(EDGE)
         units, unit_vectors = _embed_units(pl.concat([sentences, *[alone] * settings.min_count]), settings, seed)
         advance(1)
-        words, word_vectors = _embed_words(sentences, settings, seed)
-    Vocabulary(units, list(dict.fromkeys([*words, *listed]))).save(out)
-    save_file({"units": _scaled(unit_vectors), "words": _scaled(word_vectors)}, out / "vectors.safetensors")
+        words, word_vectors = _embed_words(sentences, listed, settings, seed)
+    Vocabulary(units, words).save(out)
+    vectors = {
+        "units": np.hstack([unit_vectors, unit_facts(units, known)]),
+        "words": np.hstack([word_vectors, word_facts(words, known)]),
+    }
+    save_file(vectors, out / "vectors.safetensors")
 
 
 def read_embeddings(folder: Path) -> Embeddings:
@@ -111,16 +116,19 @@ def _embed_units(sentences: pl.Series, settings: Settings, seed: int) -> tuple[l
     """Skip-gram, from each unit to each of its contexts."""
     units, numbers, contexts = _contexts(sentences, settings, seed)
     if not units:
-        return [], np.zeros((0, SIZE), np.float32)
-    model = Word2Vec(len(units), SIZE, np.bincount(contexts), np.random.default_rng(seed))
+        return [], np.zeros((0, SIZE - UNIT_FACTS), np.float32)
+    model = Word2Vec(len(units), SIZE - UNIT_FACTS, np.bincount(contexts), np.random.default_rng(seed))
     for rates in pairwise(np.linspace(UNIT_RATE, 0, settings.epochs + 1)):
         model.learn(numbers.reshape(-1, 1), contexts, *rates)
-    return units, model.vectors
+    return units, _scaled(model.vectors)
 
 
-def _embed_words(sentences: pl.Series, settings: Settings, seed: int) -> tuple[list[str], Vectors]:
+def _embed_words(sentences: pl.Series, listed: list[str], settings: Settings, seed: int) -> tuple[list[str], Vectors]:
+    """The frequent words, and then the other `listed` ones, which share the vector of all rare words."""
     frequent = sentences.explode().value_counts().filter(pl.col("count") >= settings.min_count)["word"].sort()
-    return frequent.to_list(), learn_word_vectors(sentences, frequent, size=SIZE, epochs=settings.epochs, seed=seed)
+    vectors = learn_word_vectors(sentences, frequent, size=SIZE - WORD_FACTS, epochs=settings.epochs, seed=seed)
+    words = list(dict.fromkeys([*frequent, *listed]))
+    return words, _scaled(vectors)[np.arange(len(words)).clip(max=len(frequent))]
 
 
 def learn_word_vectors(sentences: pl.Series, vocabulary: pl.Series, *, size: int, epochs: int, seed: int) -> Vectors:
@@ -154,4 +162,4 @@ def _neighbours(words: Ids, sentence_of: Ids, rng: np.random.Generator) -> Ids:
 
 
 def _scaled(vectors: Vectors) -> Vectors:
-    return vectors * np.float32(SCALE / np.sqrt(np.square(vectors).mean())) if len(vectors) else vectors
+    return vectors * np.float32(SCALE / np.sqrt(np.square(vectors).mean()))

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -60,6 +61,18 @@ class Network(nn.Module, ABC):
     def decode(self, texts: Texts) -> Marks: ...
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """A step's matrices are so small that more threads spend longer waiting for each other than they save."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def train(out: Path, data: Training, settings: NeuralSettings, build: Callable[[Embeddings], Network]) -> None:
     """Train the network that `build` makes, and save its weights and vocabulary."""
     passes = Passes(data, epochs=settings.epochs, piece=settings.piece, size=settings.batch)
