@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import starmap
 from typing import Any
 
 from microseg import jieba
+from microseg.runtime.kernel.tokens import as_objects
 
 
 @dataclass(slots=True, unsafe_hash=True, order=True, repr=False)
@@ -52,7 +52,7 @@ class POSTokenizer:
         >>> lcut("我爱北京")
         [pair('我', 'r'), pair('爱', 'v'), pair('北京', 'ns')]
         """
-        return list(starmap(pair, self.tokenizer._current().tag_words(self.tokenizer.lcut(sentence))))
+        return as_objects(self.tokenizer._current().tag_words(self.tokenizer.lcut(sentence)), pair)
 
     def cut(self, sentence: str | bytes, HMM: bool = True, use_paddle: bool = False) -> Iterator[pair]:
         """`lcut`, with the same arguments, as an iterator.

@@ -7,13 +7,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
+from functools import partial, reduce
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from microseg.errors import MicrosegError
 from microseg.runtime.cores import usable_cores
@@ -21,7 +20,7 @@ from microseg.runtime.engines import Engine
 from microseg.runtime.kernel.cutting import Rows
 from microseg.runtime.kernel.views import VIEW_BYTES, write_views
 from microseg.runtime.latin import REACH
-from microseg.runtime.rewriting import Gloss, Rewriter
+from microseg.runtime.rewriting import NEARBY, Gloss, Rewriter
 
 PIECE_BYTES = 1 << 18  # a thread's share at a time, at least
 LARGEST_PIECE_BYTES = 1 << 21  # since a piece has a fixed cost, a large column is taken in larger ones
@@ -39,24 +38,14 @@ def cut_column(column: Any, engine: Engine, rewriter: Rewriter | None, threads: 
     return _map_column(column, cut, pa.list_(WORD if rewriter else pa.string()), threads)
 
 
-def normalize_column(
-    column: Any,
-    engine: Engine,
-    may_replace: Callable[[str], bool],
-    normalize_row: Callable[[str], str],
-    threads: int | None,
-) -> Any:
-    """Strings. Python sees only the rows in which the model is sure of a word that `may_replace` allows."""
+def normalize_column(column: Any, engine: Engine, rewriter: Rewriter, paraphrase: bool, threads: int | None) -> Any:
+    """Strings. Python sees only the words that the model is sure of, and the neighbours of those that may change."""
 
     def normalize(piece: Any, threads: int | None, _: bool) -> Any:
         rows, data = _rows(piece, partial(engine.cut_rows, flagged=True, sure=True), threads)
-        sure = np.flatnonzero(rows.flags)
-        sure = sure[np.fromiter(map(may_replace, _python(_words(rows, data).take(sure))), np.bool_)]
-        changed, piece = np.unique(np.searchsorted(rows.row_starts, sure, "right") - 1), piece.cast(pa.large_string())
-        rewritten = list(map(normalize_row, _python(piece.take(changed))))
-        is_changed = np.zeros(len(piece), np.bool_)
-        is_changed[changed] = True
-        return pc.replace_with_mask(piece, is_changed, pa.array(rewritten, pa.large_string()))
+        with _as_utf8():
+            rewrites = dict(_rewrites(_words(rows, data), rows, rewriter, paraphrase))
+        return _rewritten(piece, rows, data, rewrites)
 
     return _map_column(column, normalize, pa.large_string(), threads)
 
@@ -79,7 +68,7 @@ def _map_column(column: Any, function: Callable[[Any, int | None, bool], Any], k
         chunks = [chunk.to_arrow(compat_level=polars.CompatLevel.newest()) for chunk in column.get_chunks()]
         pieces = _shared_out(chunks, threads)
         results = _each(lambda piece: function(piece, 1, True), pieces, threads) or [pa.array([], kind)]
-        return polars.concat([polars.Series(column.name, each) for each in results], rechunk=False)
+        return reduce(polars.Series.append, (polars.Series(column.name, each) for each in results))
     if not isinstance(column, pa.ChunkedArray | pa.Array):
         raise TypeError(
             f"expected a pyarrow array, a pandas or Polars Series, or an expression, not {type(column).__name__}; "
@@ -153,12 +142,10 @@ def _offsets(strings: Any) -> Any:
 def _cut(piece: Any, engine: Engine, rewriter: Rewriter | None, threads: int | None, views: bool) -> Any:
     """One list array, for under 2 GB of text."""
     rows, data = _rows(piece, partial(engine.cut_rows, flagged=bool(rewriter)), threads)
-    words = _words(rows, data)
+    words = (_views if views else _words)(rows, data)
     if rewriter:
-        words = _glossed(words, rows.row_starts, np.flatnonzero(rows.flags), rewriter)
-    elif views:
-        write_views(data, rows.starts, buffer := pa.allocate_buffer(VIEW_BYTES * len(words)))
-        words = pa.Array.from_buffers(pa.string_view(), len(words), [None, buffer, data])
+        glosses = _gloss_fields(_words(rows, data), rows.row_starts, np.flatnonzero(rows.flags), rewriter)
+        words = pa.StructArray.from_arrays([words, *glosses], WORD.names)
     row_starts = pa.Array.from_buffers(pa.int32(), len(rows.row_starts), [None, pa.py_buffer(rows.row_starts)])
     return pa.ListArray.from_arrays(row_starts, words, mask=piece.is_null() if piece.null_count else None)
 
@@ -181,6 +168,13 @@ def _rows(piece: Any, cut_rows: Callable[[Any, Any], Rows], threads: int | None)
 
 def _words(rows: Rows, data: Any) -> Any:
     return pa.StringArray.from_buffers(len(rows.starts) - 1, pa.py_buffer(rows.starts), data)
+
+
+def _views(rows: Rows, data: Any) -> Any:
+    """The words as Polars keeps strings."""
+    count = len(rows.starts) - 1
+    write_views(data, rows.starts, views := pa.allocate_buffer(VIEW_BYTES * count))
+    return pa.Array.from_buffers(pa.string_view(), count, [None, views, data])
 
 
 def _python(array: Any) -> list[Any]:
@@ -209,20 +203,18 @@ def _joined(shares: list[Rows]) -> Rows:
     )
 
 
-def _glossed(words: Any, row_starts: Any, flagged: Any, rewriter: Rewriter) -> Any:
-    """WORD structs, in which the words whose indices are `flagged` have their glosses."""
+def _gloss_fields(words: Any, row_starts: Any, flagged: Any, rewriter: Rewriter) -> tuple[Any, Any]:
+    """Each word's `informal` and `formal`, given the indices of those that are `flagged`."""
     glosses = _glosses(words, row_starts, flagged, rewriter)
     informal = flagged[np.array([is_informal for is_informal, _ in glosses], np.bool_)]
     with_formal = flagged[np.array([formal is not None for _, formal in glosses], np.bool_)]
     formals = pa.array([formal for _, formal in glosses if formal is not None], pa.string())
     offsets = np.repeat(_offsets(formals), np.diff(with_formal, prepend=-1, append=len(words)))  # the rest are empty
     buffers = [_bitmap(with_formal, len(words)), pa.py_buffer(offsets), formals.buffers()[2]]
-    fields = (
-        words,
+    return (
         pa.Array.from_buffers(pa.bool_(), len(words), [None, _bitmap(informal, len(words))]),
         pa.Array.from_buffers(pa.string(), len(words), buffers),
     )
-    return pa.StructArray.from_arrays(fields, fields=list(WORD))
 
 
 def _glosses(words: Any, row_starts: Any, flagged: Any, rewriter: Rewriter) -> list[Gloss]:
@@ -240,6 +232,32 @@ def _glosses(words: Any, row_starts: Any, flagged: Any, rewriter: Rewriter) -> l
 
     around = zip(neighbours(-1), neighbours(1), strict=True)
     return [gloss or rewriter.gloss(text, *next(around)) for text, gloss in zip(texts, settled, strict=True)]
+
+
+def _rewrites(words: Any, rows: Rows, rewriter: Rewriter, paraphrase: bool) -> Iterator[tuple[int, bytes]]:
+    """The index of each word that is to be replaced, and the UTF-8 that takes its place."""
+    sure = np.flatnonzero(rows.flags)
+    sure = sure[np.array([rewriter.is_replaceable(word, paraphrase) for word in words.take(sure).to_pylist()], bool)]
+    next_row = np.searchsorted(rows.row_starts, sure, "right")
+    firsts = np.maximum(sure - NEARBY, rows.row_starts[next_row - 1])
+    ends = np.minimum(sure + NEARBY, rows.row_starts[next_row])
+    for word, first, end in zip(sure.tolist(), firsts.tolist(), ends.tolist(), strict=True):
+        if formal := rewriter.replacement(words[first:end].to_pylist(), word - first, paraphrase):
+            yield word, formal.encode()
+
+
+def _rewritten(piece: Any, rows: Rows, data: Any, rewrites: dict[int, bytes]) -> Any:
+    """The piece, with the words at these indices replaced."""
+    if not rewrites:
+        return piece.cast(pa.large_string())
+    replaced, text = np.array(list(rewrites)), memoryview(data)
+    starts, ends = rows.starts[replaced], rows.starts[replaced + 1]
+    kept = (text[start:end] for start, end in zip([0, *ends.tolist()], [*starts.tolist(), len(text)], strict=True))
+    spliced = b"".join(chain.from_iterable(zip_longest(kept, rewrites.values(), fillvalue=b"")))
+    growth = np.array(list(map(len, rewrites.values()))) - (ends - starts)
+    offsets = rows.starts[rows.row_starts] + np.append(0, growth.cumsum())[np.searchsorted(replaced, rows.row_starts)]
+    validity = piece.is_valid().buffers()[1] if piece.null_count else None
+    return pa.Array.from_buffers(pa.large_string(), len(piece), [validity, *map(pa.py_buffer, (offsets, spliced))])
 
 
 def _bitmap(indices: Any, size: int) -> Any:

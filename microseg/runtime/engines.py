@@ -1,6 +1,6 @@
 """Two ways from text to words and flags: the compiled model's kernel, and any other model under the same rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any, Protocol
 
@@ -13,6 +13,7 @@ from microseg.runtime.kernel.overlaps import Overlapping, overlapping
 from microseg.runtime.kernel.spans import settled_gaps
 from microseg.runtime.kernel.tables import Tables
 from microseg.runtime.kernel.userwords import UserWords
+from microseg.runtime.kernel.word_hashes import word_hashes
 from microseg.runtime.kernel.wordsets import CERTAIN, WordSet
 from microseg.runtime.protocol import Labels, Model
 
@@ -40,6 +41,10 @@ class CompiledModel:
     def predict(self, texts: Sequence[str]) -> list[Labels]:
         scores = map(self._cutter.scores, texts)
         return [Labels(sigmoid(gaps / SCALE), sigmoid(words / SCALE)) for gaps, words in scores]
+
+    def flagging_only(self, words: Iterable[str]) -> "CompiledModel":
+        """A quicker model, which cuts alike and flags these words alike. Of the rest it may flag none."""
+        return CompiledModel(self.tables.scoring_only(word_hashes(self.tables, words)))
 
 
 class CompiledEngine(Cutter):
@@ -122,6 +127,12 @@ class GeneralEngine:
             informal, words = {(edges[word], edges[word + 1]) for word in flagged}, scored.cut(self._user_words, terms)
             flagged = [word for word, span in enumerate(pairwise(_edges(words))) if span in informal]
         return words, flagged
+
+
+def engine_for(model: Model, user_words: UserWords, spans: bool, terms: WordSet | None) -> Engine:
+    if isinstance(model, CompiledModel) and spans:
+        return CompiledEngine(model, user_words, terms)
+    return GeneralEngine(model, user_words, spans, terms)
 
 
 def _edges(words: list[str]) -> list[int]:

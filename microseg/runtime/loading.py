@@ -20,6 +20,7 @@ from microseg.runtime.kernel.wordsets import WordSet
 from microseg.runtime.once import once
 from microseg.runtime.protocol import Model
 from microseg.runtime.registry import resolve
+from microseg.runtime.rewriting import respelled_words
 from microseg.runtime.terms import TERMS, Terms
 
 Name = str | os.PathLike[str] | None
@@ -47,6 +48,13 @@ class LoadedModel:
         """Those of the coarse grain, unpacked at first use. A model that has none uses the shipped model's."""
         stored = dict(self.files).get(TERMS)
         return Terms.from_bytes(stored, self.folder / TERMS).word_set() if stored is not None else _shipped_terms()
+
+    @cached_property
+    def respelling_model(self) -> Model:
+        """For `normalize`: it spends no time on words that only a paraphrase would replace."""
+        if isinstance(self.model, CompiledModel):
+            return self.model.flagging_only(respelled_words(self.glossary))
+        return self.model
 
 
 @once

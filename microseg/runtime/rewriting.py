@@ -53,7 +53,7 @@ class Rewriter:
         return entry
 
     def is_replaceable(self, word: str, paraphrase: bool) -> bool:
-        """Whether `rewrites` could ever replace a word."""
+        """Whether a word could ever have a `replacement`."""
         return self.entry(word).is_replaceable[bool(paraphrase)]
 
     def gloss(self, word: str, before: Sequence[str], after: Sequence[str]) -> Gloss:
@@ -64,27 +64,23 @@ class Rewriter:
         entry = self.entry(words[index])
         return entry.gloss or self._gloss(entry, *_neighbours(words, index))
 
-    def rewrites(self, words: Sequence[str], sure: Sequence[int], paraphrase: bool) -> dict[int, str]:
-        """By index, what takes the place of each word that the model is `sure` is informal, where anything does."""
-        rewrites = {}
-        for index in sure:
-            if not self.is_replaceable(words[index], paraphrase):
-                continue
-            entry = self.entry(words[index])
-            formal, probability = self._reading(entry.form, *_neighbours(words, index))
-            is_free = words[index] not in self._user_words and entry.singular not in self._user_words
-            if formal and is_free and self._may_replace(entry.singular, entry.form, formal, probability, paraphrase):
-                before, after = "".join(words[max(index - NEARBY, 0) : index]), "".join(words[index : index + NEARBY])
-                if not _is_in_title(before, after):
-                    rewrites[index] = _in_script_of(before + after, _with_suffix(formal, entry.suffix))
-        return rewrites
+    def replacement(self, words: Sequence[str], index: int, paraphrase: bool) -> str | None:
+        """What takes the place of a word that is surely informal, if anything does. It reads the NEARBY words."""
+        if not self.is_replaceable(words[index], paraphrase):
+            return None
+        entry = self.entry(words[index])
+        formal, probability = self._reading(entry.form, *_neighbours(words, index))
+        is_free = words[index] not in self._user_words and entry.singular not in self._user_words
+        if not (formal and is_free and self._may_replace(entry.singular, entry.form, formal, probability, paraphrase)):
+            return None
+        before, after = "".join(words[max(index - NEARBY, 0) : index]), "".join(words[index : index + NEARBY])
+        if _is_in_title(before, after):
+            return None
+        return _in_script_of(before + after, _with_suffix(formal, entry.suffix))
 
-    def rewritten(self, words: list[str], sure: Sequence[int], paraphrase: bool) -> str:
-        if rewrites := self.rewrites(words, sure, paraphrase):
-            words = words.copy()
-            for index, formal in rewrites.items():
-                words[index] = formal
-        return "".join(words)
+    def rewrites(self, words: Sequence[str], sure: Sequence[int], paraphrase: bool) -> dict[int, str]:
+        """By index, the replacement of each word that the model is `sure` is informal, where it has one."""
+        return {index: formal for index in sure if (formal := self.replacement(words, index, paraphrase))}
 
     def _new_entry(self, word: str) -> Entry:
         singular, suffix = self._as_singular(word)
@@ -136,6 +132,13 @@ class Rewriter:
             return True
         is_ruder = any(rude not in form for rude in RUDE.findall(fold(formal)))
         return probability >= SURE_READING and not is_ruder and not ACRONYM.fullmatch(word)
+
+
+def respelled_words(glossary: Glossary) -> list[str]:
+    """All that may be replaced without paraphrases, folded, with their plurals."""
+    paraphrases = glossary.paraphrases
+    forms = [form for form, formals in glossary.listed.items() if not set(formals) <= set(paraphrases.get(form, ()))]
+    return [*forms, *(form + PLURAL for form in forms)]
 
 
 def _with_suffix(formal: str, suffix: str) -> str:

@@ -1,14 +1,14 @@
 """The segmenter: one interface over every model kind."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from microseg.errors import MicrosegError
 from microseg.runtime.content import content_test, without_site_text
-from microseg.runtime.engines import Analysis, CompiledEngine, CompiledModel, Engine, GeneralEngine
+from microseg.runtime.engines import Analysis, Engine, engine_for
 from microseg.runtime.frequencies import Frequencies, frequencies_of
 from microseg.runtime.installed import NEEDS_FILES
 from microseg.runtime.kernel.buffer import LONGEST_TEXT, exact_string
@@ -36,13 +36,8 @@ class Segmenter:
             raise ValueError(f'grain must be "fine" or "coarse", not {grain!r}')
         self._loaded, self._user_words, self._spans = loaded, user_words, spans
         self.folder, self.glossary, self.grain = loaded.folder, loaded.glossary, grain
-        terms = loaded.terms if grain == "coarse" else None
         self._rewriter = Rewriter(self.glossary, user_words)
-        self._engine: Engine
-        if isinstance(loaded.model, CompiledModel) and spans:
-            self._engine = CompiledEngine(loaded.model, user_words, terms)
-        else:
-            self._engine = GeneralEngine(loaded.model, user_words, spans, terms)
+        self._engine = engine_for(loaded.model, user_words, spans, loaded.terms if grain == "coarse" else None)
 
     @classmethod
     def load(
@@ -140,8 +135,12 @@ class Segmenter:
         """
         if type(text) is not str or len(text) > LONGEST_TEXT:
             text = checked_text(text)
-        words, sure = self._engine.cut_if_sure(text)
-        return self._rewriter.rewritten(words, sure, paraphrase) if sure else text
+        words, sure = (self._engine if paraphrase else self._respelling_engine).cut_if_sure(text)
+        if not (sure and (rewrites := self._rewriter.rewrites(words, sure, paraphrase))):
+            return text
+        for index, formal in rewrites.items():
+            words[index] = formal
+        return "".join(words)
 
     def rewrites(self, text: str, paraphrase: bool = False) -> list[Token]:
         """The fine words that `normalize` replaces, given the same arguments. Each one's `formal` takes its place.
@@ -242,9 +241,8 @@ class Segmenter:
         >>> Segmenter.load().normalize_column(pl.Series(["这是神马", None])).to_list()
         ['这是什么', None]
         """
-        may_replace = partial(self._rewriter.is_replaceable, paraphrase=paraphrase)
-        normalize = partial(self.normalize, paraphrase=paraphrase)
-        return _columns().normalize_column(column, self._engine, may_replace, normalize, threads)
+        engine = self._engine if paraphrase else self._respelling_engine
+        return _columns().normalize_column(column, engine, self._rewriter, paraphrase, threads)
 
     def label(self, texts: Sequence[str]) -> list[Labels]:
         """The model's own probabilities for each character of each of `texts`. User words play no part.
@@ -263,6 +261,10 @@ class Segmenter:
     @cached_property
     def _coarse(self) -> "Segmenter":
         return Segmenter(self._loaded, self._user_words, self._spans, "coarse")
+
+    @cached_property
+    def _respelling_engine(self) -> Engine:
+        return engine_for(self._loaded.respelling_model, self._user_words, self._spans, None)
 
     @cached_property
     def _tagger(self) -> Tagger:

@@ -26,7 +26,7 @@ PIECES = [
     ),
     *("&lt;", "<p", " />", "234", "0571-", "-12345", "a1", "@我", "一下", "@所有人", "阿-", "尔·"),
     *"=/?#@-[]()（）口╮╯～」^_><&ToODpawé|:：;'’.．,，。1３%‰…—好三阿尔·万千米月比们了",
-    *" \r\n\0👍🏽🇨\u200b\u200d\u0301\ufe0f\u20e3𠮷",
+    *" \r\n\0\x1e👍🏽🇨\u200b\u200d\u0301\ufe0f\u20e3𠮷",
 ]
 # Once a mark has joined its base, it counts as a character of the base's class that has no role.
 STAND_INS = {c.HAN: "好", c.NUMERAL: "三", c.STOP: "。", c.DIGIT: "٣", c.EMOJI: "👍", c.FLAG: "🇨", c.SIGN: "＆"}
@@ -119,7 +119,7 @@ def email(text, at, earliest):
 
 
 def kaomoji(text, at, earliest):
-    if not (end := after(r"[(（][^()（）\0]{0,18}[)）]", text, at)):
+    if not (end := after(r"[(（][^()（）\0\x1e]{0,18}[)）]", text, at)):
         return None
     features = 0
     for index in range(at + 1, end - 1):
@@ -205,7 +205,7 @@ def anchored(pattern, text, at):
 
 def span_at(text, at, earliest, earliest_link, follows_a_mention):
     """The first kind of span that claims the punctuation at `at`."""
-    smiley = rf"[:;][-']?(?:\)|[DpP](?!{WORD}))|[:;][-'][oO|](?!{WORD})|:[-']\(|:\((?![^()（）\0]{{0,28}}[)）])"
+    smiley = rf"[:;][-']?(?:\)|[DpP](?!{WORD}))|[:;][-'][oO|](?!{WORD})|:[-']\(|:\((?![^()（）\0\x1e]{{0,28}}[)）])"
     candidates = [
         (url(text, at, earliest_link), URL),
         (host(text, at, earliest_link), URL),

@@ -4,6 +4,7 @@ import random
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +20,9 @@ from microseg.runtime.kernel.informal import SURE
 from microseg.runtime.kernel.maps import make_map
 from microseg.runtime.kernel.spans import settled_gaps
 from microseg.runtime.kernel.tables import Tables
+from microseg.runtime.kernel.userwords import UserWords
+from microseg.runtime.kernel.word_hashes import word_hashes
+from microseg.runtime.kernel.wordsets import WordSet
 
 WORDS = "我们 喜欢 神马 稀饭 今天 的 了 表 電腦 一心一意 哈哈哈 yyds ＯＫ 3.14 t.cn/a ， 𠮷 👍".split()  # noqa: SIM905
 WORDS += ["《", "》", "唔该", "冇", "社死", "大佬们", "家人们", " ", "\n"]
@@ -99,3 +103,24 @@ def test_scores_cuts_and_flags_equal_plain_sums_whatever_the_tables_hold(tables,
 @pytest.mark.parametrize("words", [WORDS[:11], WORDS[:-1]], ids=["plain", "mixed"])
 def test_so_do_those_of_a_line_that_spans_several_blocks(tables, words):
     assert_equals_plain_sums(tables, "".join(random.Random(0).choices(words, k=1200)))
+
+
+@pytest.mark.parametrize("is_coarse", [False, True], ids=["fine", "coarse, with user words"])
+def test_no_row_of_a_column_is_swayed_by_its_neighbours(tables, is_coarse):
+    rng, joined = random.Random(1), ["我们喜欢", "的了", "表 表", "今天，"]
+    rows = [*random_texts(1, 6000), *("".join(rng.choices(WORDS, k=rng.choice([0, 1, 9, 600]))) for _ in range(200))]
+    rng.shuffle(rows)
+    cutter = Cutter(tables, UserWords(joined[2:]), WordSet.of(joined[:2])) if is_coarse else Cutter(tables)
+    _, offsets, data = pa.array(rows).buffers()
+    found, utf8 = cutter.cut_rows(data, np.frombuffer(offsets, np.int32), flagged=True), data.to_pybytes()
+    words = [utf8[start:end].decode() for start, end in pairwise(found.starts.tolist())]
+    for row, (first, end) in zip(rows, pairwise(found.row_starts), strict=True):
+        assert (words[first:end], np.flatnonzero(found.flags[first:end]).tolist()) == cutter.cut_and_flag(row), row
+
+
+def test_tables_that_score_only_some_forms_give_those_the_same_scores(tables):
+    text, wanted = "".join(random.Random(2).choices(WORDS, k=900)), ["神马", "唔该", "大佬", "大佬们"]
+    narrowed = Cutter(tables.scoring_only(word_hashes(tables, wanted)))
+    (words, flagged), (same_words, fewer) = Cutter(tables).cut_and_flag(text), narrowed.cut_and_flag(text)
+    assert same_words == words
+    assert {index for index in flagged if words[index] in wanted} <= set(fewer) <= set(flagged)

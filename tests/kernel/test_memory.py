@@ -19,6 +19,7 @@ from safetensors.numpy import load_file, save_file
 
 import microseg
 from microseg import MicrosegError, Segmenter, Token
+from microseg.jieba.posseg import pair
 from microseg.runtime.card import SHIPPED, write_card
 from microseg.runtime.kernel.adagrad import Examples, run_pass
 from microseg.runtime.kernel.buckets import BUCKET
@@ -27,7 +28,9 @@ from microseg.runtime.kernel.features import describe_words, look_up, read, valu
 from microseg.runtime.kernel.maps import make_map
 from microseg.runtime.kernel.spans import settled_gaps
 from microseg.runtime.kernel.tables import WEIGHTS, Tables
+from microseg.runtime.kernel.tokens import as_objects
 from microseg.runtime.kernel.userwords import UserWords
+from microseg.runtime.kernel.views import write_views
 from microseg.runtime.kernel.word2vec import Word2Vec
 from microseg.runtime.kernel.wordsets import WordSet
 from microseg.runtime.once import once
@@ -152,6 +155,21 @@ def test_offsets_that_leave_their_buffer_are_refused(kind, offsets):
             microseg.cut_column(column)
     with pytest.raises(ValueError, match="offsets"):
         Cutter(Tables.load(SHIPPED)).cut_rows(b"abcdef", np.int32(offsets), flagged=True)
+    with pytest.raises(ValueError, match="offsets"):
+        write_views(b"abcdef", np.int32(offsets), bytearray(32))
+
+
+def test_a_user_word_that_spells_the_end_of_one_row_and_the_next_rows_joins_none_of_them():
+    rows = ["天", "地", "", "人"]
+    segmenter = Segmenter.load(user_words=["".join(row + "\x1e" * 4 for row in rows)])
+    assert segmenter.cut_column(pa.array(rows)).to_pylist() == [["天"], ["地"], [], ["人"]]
+
+
+def test_only_tuples_that_fill_the_slots_of_a_plain_class_become_objects():
+    assert as_objects([("我", "r")], pair) == [pair("我", "r")]
+    for rows, kind in (([("我",)], pair), ([["我", "r"]], pair), ([()], int), ([()], object)):
+        with pytest.raises((TypeError, IndexError, SystemError)):
+            as_objects(rows, kind)
 
 
 def test_views_and_indices_that_point_nowhere_are_refused():

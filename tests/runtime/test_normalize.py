@@ -17,7 +17,7 @@ POSTS = st.lists(st.sampled_from(PHRASES) | st.text(max_size=3), max_size=8).map
 def rewritten(word, listed, met=None, **glossary):
     """What becomes of a word that a model is sure of. `met` has the log count of each of its readings."""
     priors = {word: met or dict.fromkeys(listed, 0.0)}
-    return Rewriter(Glossary({word: listed}, priors, **glossary), ()).rewritten([word], [0], paraphrase=True)
+    return Rewriter(Glossary({word: listed}, priors, **glossary), ()).replacement([word], 0, paraphrase=True) or word
 
 
 @pytest.mark.parametrize("paraphrase", [False, True])
@@ -88,9 +88,22 @@ def test_a_respelling_of_a_coinage_becomes_the_coinage_and_not_its_paraphrase():
 def test_a_plural_is_read_as_its_singular():
     whole = Segmenter.load(user_words=["帅锅们"]).tokenize("各位帅锅们早上好")
     assert ("帅锅们", 2, 5, True, "帅哥们") in whole
-    assert Rewriter(Segmenter.load().glossary, ()).rewritten(["帅锅们", "好"], [0], False) == "帅哥们好"
+    assert Rewriter(Segmenter.load().glossary, ()).replacement(["帅锅们", "好"], 0, False) == "帅哥们"
     assert not any(token.informal for token in microseg.tokenize("我的家人都很好"))
 
 
 def test_a_zero_width_character_does_not_hide_an_informal_word():
     assert microseg.normalize("这是神\u200b马") == "这是什么"
+
+
+def test_it_replaces_just_what_rewrites_lists_wherever_a_listed_form_stands():
+    segmenter = Segmenter.load()
+    forms = [spelling for form in segmenter.glossary.listed for spelling in (form, f"{form.upper()}们")]
+    changed = 0
+    for text in (f"我觉得{form}真的可以" for form in forms):
+        expected = text
+        for token in reversed(segmenter.rewrites(text)):
+            expected = expected[: token.start] + token.formal + expected[token.end :]
+        assert segmenter.normalize(text) == expected
+        changed += expected != text
+    assert changed > 1000

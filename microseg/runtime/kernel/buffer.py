@@ -7,11 +7,11 @@ import numpy.typing as npt
 from numba import types
 from numba.core import cgutils
 
-from microseg.runtime.kernel.characters import LAST_CODE
-from microseg.runtime.kernel.native import OBJECT, Pointer, address, allocate, instruction, kernel, pointer, signed
+from microseg.runtime.kernel.native import OBJECT, Pointer, address, allocate, instruction, kernel, pointer
 
 LONGEST_TEXT = 1 << 28  # characters
 PAD = 16  # zeros on both sides, so that looking a little past either end needs no test
+ROW_SEPARATOR = 0x1E  # ASCII's, which is whitespace. Rules and scores take it as they do the padding
 SCRATCH_BYTES = 1 << 16  # for one block of the scorer, or of the user-word search
 BYTES_PER_CHARACTER = 8 + 4 + 4 + 4 + 4 + 2 + 2 + 2 + 1
 
@@ -103,6 +103,12 @@ def clear(text: Text, start: int) -> None:
 
 
 @kernel
+def is_edge(text: Text, at: int) -> bool:
+    """Whether this is past an end of the text, or of a row."""
+    return bool(text.codes[at] == 0 or text.codes[at] == ROW_SEPARATOR)
+
+
+@kernel
 def read_string(text: Text, string: str, length: int) -> None:
     _copy_string(string, address(text.codes, 0), length, 0)
 
@@ -117,33 +123,6 @@ def text_of(string: str, length: int) -> int:
         return int(out_of_memory())
     read_string(text_at(memory, length), string, length)
     return memory
-
-
-@kernel
-def read_utf8(text: Text, data: Pointer, start: int, end: int) -> int:
-    """Decode, and note each character's offset. Returns the length. Bad UTF-8 gives some valid code point."""
-    length = 0
-    while start < end:
-        first = signed(data[start])
-        text.offsets[length] = start
-        if first >> 4 == 0xE and start + 2 < end:
-            code = (first & 0xF) << 12 | (signed(data[start + 1]) & 0x3F) << 6 | signed(data[start + 2]) & 0x3F
-            start += 3
-        elif first < 0x80:
-            code = first
-            start += 1
-        else:
-            stop = start + (4 if first >= 0xF0 else 2)
-            code = first & (0x7 if first >= 0xF0 else 0x1F)
-            start += 1
-            while start < stop and start < end:
-                code = code << 6 | signed(data[start]) & 0x3F
-                start += 1
-            code = code if code < LAST_CODE else LAST_CODE
-        text.codes[length] = code
-        length += 1
-    text.offsets[length] = end
-    return length
 
 
 @instruction

@@ -8,6 +8,7 @@ import numpy.typing as npt
 from microseg.runtime.kernel import informal, informal_format1
 from microseg.runtime.kernel.buffer import (
     PAD,
+    ROW_SEPARATOR,
     SINGLES,
     Text,
     allocate_text,
@@ -16,19 +17,19 @@ from microseg.runtime.kernel.buffer import (
     checked_offsets,
     exact_string,
     new_list,
-    read_utf8,
     string_length,
     text_at,
     text_of,
 )
 from microseg.runtime.kernel.characters import CUT, FREE
 from microseg.runtime.kernel.compiling import entry_point, subroutine
-from microseg.runtime.kernel.gaps import score_gaps
-from microseg.runtime.kernel.native import address_of, call, kernel, pointer, release, signed
+from microseg.runtime.kernel.gaps import LONGEST_NGRAM, score_gaps
+from microseg.runtime.kernel.native import Pointer, address_of, call, kernel, pointer, release, signed
 from microseg.runtime.kernel.strings import word_list
 from microseg.runtime.kernel.tables import SETTLE_GAPS, TRAITS, Tables
 from microseg.runtime.kernel.terms import mark_terms, starts_term
 from microseg.runtime.kernel.userwords import UserWords, keep_user_words
+from microseg.runtime.kernel.utf8 import read_utf8
 from microseg.runtime.kernel.vectors import lane_bits, load
 from microseg.runtime.kernel.wordsets import CERTAIN, WordSet
 
@@ -38,6 +39,10 @@ Scores = npt.NDArray[np.int16]
 
 # The kernel finds what it cuts with through one array of addresses.
 FIND_WORDS, SCORER, USER_WORDS, MARK_TERMS, TERMS, SINGLE_WORDS = range(6)
+
+# Much of the time for a short text goes on entering and leaving loops, so a column's rows are cut several at a time.
+BATCH = 1024  # characters, at least
+SEPARATORS = LONGEST_NGRAM  # after each row, so that nothing reads from one row into the next
 
 
 class Rows(NamedTuple):
@@ -246,21 +251,55 @@ def _cut_rows(
     utf8: int, offsets: int, row_starts: int, starts: int, flags: int,
 ) -> int:  # fmt: skip
     """Fill the arrays of `Rows`. Returns the number of words, or -1 where memory ran out."""
-    memory = allocate_text(longest)
+    capacity = BATCH + longest + SEPARATORS
+    memory = allocate_text(capacity)
     if not memory:
         return -1
-    text, edges, total = text_at(memory, longest), pointer(offsets, np.int32), 0
-    for row in range(rows):
-        length = read_utf8(text, pointer(utf8, np.uint8), signed(edges[row]), signed(edges[row + 1]))
-        count = find_words(plan, memory, longest, length, True)
-        pointer(row_starts, np.int32)[row] = first = total
-        for word in range(count):  # before flagging, which overwrites the offsets
-            pointer(starts, np.int32)[total] = text.offsets[text.starts[word]]
-            total += starts_term(text, word)
-        if flag_words:
-            call(flag_words, (pointer(plan, np.int64)[SCORER], memory, longest, count))
-            for word in range(_join_terms(text, count) if pointer(plan, np.int64)[TERMS] else count):
-                pointer(flags, np.int8)[first + word] = text.scores[word] > threshold
-    pointer(row_starts, np.int32)[rows], pointer(starts, np.int32)[total] = total, edges[rows]
+    text, steps, edges = text_at(memory, capacity), pointer(plan, np.int64), pointer(offsets, np.int32)
+    firsts, row, total, has_terms = pointer(row_starts, np.int32), 0, 0, steps[TERMS] != 0
+    while row < rows:
+        stop = _read_batch(text, pointer(utf8, np.uint8), edges, row, rows, firsts)
+        words = find_words(plan, memory, capacity, firsts[stop - 1] + SEPARATORS, True)
+        start = taken = 0
+        while row < stop:
+            end, firsts[row] = signed(firsts[row]), total
+            count, taken = _take_row(text, taken, words, start, end)
+            for word in range(count):  # before flagging, which overwrites the offsets
+                pointer(starts, np.int32)[total] = text.offsets[text.starts[word]]
+                total += not has_terms or starts_term(text, word)
+            if flag_words:
+                call(flag_words, (steps[SCORER], memory, capacity, count))
+                for word in range(_join_terms(text, count) if has_terms else count):
+                    pointer(flags, np.int8)[firsts[row] + word] = text.scores[word] > threshold
+            row, start = row + 1, end + SEPARATORS
+    firsts[rows], pointer(starts, np.int32)[total] = total, edges[rows]
     release(memory)
     return total
+
+
+@kernel
+def _read_batch(text: Text, utf8: Pointer, edges: Pointer, row: int, rows: int, ends: Pointer) -> int:
+    """Read rows from this one on, and note in `ends` where each ends in the text. Returns the next row."""
+    length = 0
+    while row < rows and length < BATCH:
+        ends[row] = length = read_utf8(text, length, utf8, signed(edges[row]), signed(edges[row + 1]))
+        for i in range(SEPARATORS):
+            text.codes[length + i] = ROW_SEPARATOR
+        row, length = row + 1, length + SEPARATORS
+    return row
+
+
+@kernel
+def _take_row(text: Text, taken: int, words: int, start: int, end: int) -> tuple[int, int]:
+    """Move the words of a batch's next row to the front of `text.starts`, as if it were the whole text.
+
+    Returns their number, and how many of the batch's `words` have been `taken`. No word leaves its row.
+    """
+    while taken < words and text.starts[taken] <= start:
+        taken += 1
+    count, text.starts[0] = int(start < end), start
+    while taken < words and text.starts[taken] < end:
+        text.starts[count] = text.starts[taken]
+        count, taken = count + 1, taken + 1
+    text.starts[count], text.gaps[start], text.gaps[end] = end, CUT, CUT
+    return count, taken

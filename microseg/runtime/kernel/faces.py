@@ -1,6 +1,6 @@
 """Finding emoticons and kaomoji by their shape, so that new ones need no list. Finders return as in links.py."""
 
-from microseg.runtime.kernel.buffer import Text
+from microseg.runtime.kernel.buffer import Text, is_edge
 from microseg.runtime.kernel.characters import ARM, CLASS, EYE, FACE, FACE_LETTER, HAN, MOUTH, NUMERAL, SPACE, STOP
 from microseg.runtime.kernel.links import BLANK, CLOSE, COLON, DASH, LOWER_CASE, OPEN, SLASH, in_word
 from microseg.runtime.kernel.native import kernel
@@ -15,12 +15,12 @@ BIG_D, SMALL_P, BAR = map(ord, "Dp|")
 
 @kernel
 def _closer(text: Text, at: int, reach: int) -> int:
-    """The closing bracket within reach, or `at`. The zeros after the text stop the search."""
+    """The closing bracket within reach, or `at`."""
     for end in range(at + 1, at + reach):
         code = text.codes[end]
         if code == CLOSE or code == WIDE_CLOSE:
             return end
-        if code == 0 or code == OPEN or code == WIDE_OPEN:
+        if is_edge(text, end) or code == OPEN or code == WIDE_OPEN:
             break
     return at
 

@@ -23,6 +23,7 @@ from microseg.runtime.kernel.tables import (
     FORM_SLOTS,
     FORM_WEIGHTS,
     FORMS,
+    SCORED_FILTER,
     VECTOR_SIZE,
     VECTORS,
     VOCABULARY,
@@ -61,7 +62,7 @@ def score_words(model: Pointer, text: Text, count: int) -> None:
         text.scores[word] = NO_FORM
     for candidate in range(find_forms(model, text, count)):
         word = signed(text.chosen[candidate])
-        if text.offsets[word] >= 0:
+        if text.offsets[word] >= 0 and may_have(model[SCORED_FILTER], form_hash(model, text, word)):
             weights = model[FORM_WEIGHTS] + (text.offsets[word] >> CLASS_BITS) * CONTEXT_SIZE
             prefetch(weights)
             prefetch(weights + CONTEXT_SIZE - 1)
@@ -90,11 +91,11 @@ def find_forms(model: Pointer, text: Text, count: int) -> int:
 
     Returns how many words may be forms. `text.chosen` lists them.
     """
-    fold_text(model, text, -1, text.starts[count] + 1)
+    fold_text(model, text, text.starts[0] - 1, text.starts[count] + 1)
     candidates, form_filter = 0, model[FORM_FILTER]
     for word in range(count):
         start, end = text.starts[word], text.starts[word + 1]
-        text.hashes[word] = hashed = _span_hash(text, start, end)
+        text.hashes[word] = hashed = word_hash(text, start, end)
         text.offsets[word], text.chosen[candidates] = -1, word  # the next word overwrites it, unless it belongs
         candidates += may_have(form_filter, hashed) | (text.folded[end - 1] == PLURAL)
     for candidate in range(candidates):
@@ -110,14 +111,14 @@ def form_hash(model: Pointer, text: Text, word: int) -> Any:
     """A word's hash. A plural that is no form itself has its singular's, where that is one: 大佬们 has that of 大佬."""
     start, end, hashed = text.starts[word], text.starts[word + 1], text.hashes[word]
     if text.folded[end - 1] == PLURAL and end - start > 2 and value_of(model[FORMS], model[FORM_SLOTS], hashed) < 0:
-        singular = _span_hash(text, start, end - 1)
+        singular = word_hash(text, start, end - 1)
         if value_of(model[FORMS], model[FORM_SLOTS], singular) >= 0:
             return singular
     return hashed
 
 
 @kernel
-def _span_hash(text: Text, start: int, end: int) -> Any:
+def word_hash(text: Text, start: int, end: int) -> Any:
     """Nine words in ten have one or two characters, and are hashed without a branch."""
     hashed = _extended(_extended(unsigned(0), text, start, end), text, start + 1, end)
     for i in range(start + 2, end):

@@ -47,7 +47,7 @@ def context_key(word: Any, salt: Any, character: Any) -> Any:
 def score_words(model: Pointer, text: Text, count: int) -> None:
     """Fill `text.scores` for the words at `text.starts`. A score above 0 marks an informal word."""
     keys = pointer(text.scratch, np.uint64)
-    fold_text(model, text, -LANES, text.starts[count] + LANES)
+    fold_text(model, text, text.starts[0] - LANES, text.starts[count] + LANES)
     for word in range(FIRST_LANE, count + LANES):
         text.scores[word] = 0
     for word in range(count):

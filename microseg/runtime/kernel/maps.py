@@ -49,16 +49,16 @@ def checked_map(slots: npt.NDArray[Any], limit: int = VALUES + 1) -> Map:
     return slots
 
 
-def filter_of(slots: Map) -> npt.NDArray[np.uint8]:
-    """For `may_have`: a bit for each of a map's hashes. Unlike the map, it is small enough to stay in the cache."""
+def filter_of(hashes: npt.NDArray[np.uint64]) -> npt.NDArray[np.uint8]:
+    """For `may_have`: a bit for each hash. Unlike a map, it is small enough to stay in the cache."""
     bits = np.zeros(FILTER_BITS, np.bool_)
-    bits[slots[slots != 0] >> VALUE_BITS & FILTER_BITS - 1] = True
+    bits[hashes.view(np.int64) >> VALUE_BITS & FILTER_BITS - 1] = True
     return np.packbits(bits, bitorder="little")
 
 
 @kernel
 def may_have(map_filter: int, hashed: Any) -> bool:
-    """False only where `value_of` would give -1."""
+    """False only for a hash that the filter was not made of."""
     bit = signed(hashed) >> VALUE_BITS & FILTER_BITS - 1
     return bool(signed(pointer(map_filter, np.uint8)[bit >> 3]) >> (bit & 7) & 1)
 

@@ -1,7 +1,7 @@
 """Finding @names, and telling them from @ as a verb, as in 记得@我一下."""
 
 from microseg.runtime.folding import code_points
-from microseg.runtime.kernel.buffer import Text
+from microseg.runtime.kernel.buffer import Text, is_edge
 from microseg.runtime.kernel.characters import CLASS, HAN, SPACE
 from microseg.runtime.kernel.links import AT, COLON, DASH, UNDERSCORE, in_name, is_among, narrow
 from microseg.runtime.kernel.native import Pointer, kernel
@@ -44,6 +44,6 @@ def _is_verb(text: Text, at: int, end: int) -> bool:
     rest = at + 2 + is_among(text.codes[at + 2], PLURALS) if has_object else at + 1
     if _reads(text, rest, ONCE, len(ONCE)) or (has_object and (rest == end or is_among(text.codes[rest], PARTICLES))):
         return True
-    is_closed = text.codes[end] == AT or (text.codes[end] != 0 and text.traits[end] & CLASS == SPACE)
+    is_closed = text.codes[end] == AT or (not is_edge(text, end) and text.traits[end] & CLASS == SPACE)
     is_in_a_sentence = text.traits[at - 1] & CLASS == HAN and not is_closed
     return is_in_a_sentence and (has_object or is_among(text.codes[at + 1], ASPECTS))

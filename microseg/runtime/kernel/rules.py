@@ -54,6 +54,7 @@ from microseg.runtime.kernel.links import (
 from microseg.runtime.kernel.mentions import find_mention
 from microseg.runtime.kernel.native import address, kernel, pointer, trailing_zeros
 from microseg.runtime.kernel.numbers import digits_end, find_model, find_number
+from microseg.runtime.kernel.vectors import lane_bits, load
 
 SPAN_KINDS = ("url", "email", "mention", "code", "html", "emoticon", "number", "model", "dot")
 IN_URL, IN_EMAIL, IN_MENTION, IN_CODE, IN_HTML, IN_EMOTICON, IN_NUMBER, IN_MODEL, AT_DOT = range(
@@ -61,7 +62,7 @@ IN_URL, IN_EMAIL, IN_MENTION, IN_CODE, IN_HTML, IN_EMOTICON, IN_NUMBER, IN_MODEL
 )
 
 OPEN_CODE, ELLIPSIS, LONG_DASH, APOSTROPHE, CURLY_APOSTROPHE = map(ord, "[…—'’")
-EIGHT_CUTS, FOUR_SIGNS = CUT * 0x0101010101010101, SIGN * 0x0001000100010001  # SIGN and all later classes share a bit
+EIGHT_CUTS = CUT * 0x0101010101010101
 LONGEST_NAME_PART = 8
 FAR = 4  # characters from a middle dot or a hyphen
 RETURN, NEWLINE, JOINER, KEYCAP = 0xD, 0xA, 0x200D, 0x20E3
@@ -89,10 +90,10 @@ def settle_gaps(memory: int, capacity: int, length: int, traits_address: int) ->
 
 
 @kernel
-def _four_triggers(text: Text, at: int) -> int:
-    """Of four characters, a bit for each digit, whose class is 0b0100, and for each of class SIGN or later."""
-    four = pointer(address(text.traits, at), np.int64)[0]
-    return int((four | four << 1 & ~(four << 2 | four << 3)) & FOUR_SIGNS)
+def _triggers(text: Text, at: int) -> int:
+    """Of PAD characters, a bit for each digit, and for each of class SIGN or later."""
+    kinds = load(text.traits, at, PAD) & CLASS
+    return int(lane_bits((kinds == DIGIT) | (kinds > SIGN - 1)))
 
 
 @kernel
@@ -100,11 +101,11 @@ def _apply_rules(text: Text, length: int) -> None:
     # A span starts after the last one, but a link may swallow a number or a face that was found inside it.
     at, earliest, earliest_link = 0, 0, 0
     while at < length:
-        triggers = _four_triggers(text, at)
+        triggers = _triggers(text, at)
         if not triggers:
-            at += 4
+            at += PAD
             continue
-        at += trailing_zeros(triggers) >> 4
+        at += trailing_zeros(triggers)
         kind = text.traits[at] & CLASS
         if kind == DIGIT:
             at, earliest = _join_digits(text, at, earliest)

@@ -13,7 +13,7 @@ from microseg.runtime.card import damaged
 from microseg.runtime.folding import BMP
 from microseg.runtime.kernel.buckets import BUCKET, BUCKET_BYTES, checked_buckets
 from microseg.runtime.kernel.characters import traits
-from microseg.runtime.kernel.maps import checked_map, filter_of
+from microseg.runtime.kernel.maps import checked_map, entries_of, filter_of
 from microseg.runtime.kernel.native import address_of
 from microseg.runtime.kernel.pages import packed
 from microseg.runtime.kernel.rules import settle_gaps
@@ -36,9 +36,9 @@ CLASS_BITS = 4  # a value in `forms` is a row of `form_weights`, and then the fo
 MAPS, MATRICES = ("forms", "cues", "vocabulary"), ("form_weights", "vectors")
 
 # The kernel finds everything through one array of addresses and sizes. The informal head has the last places.
-SETTLE_GAPS, TRAITS, FORM_FILTER, FOLD, CHARACTERS, SHAPE_WEIGHTS, NGRAMS, NGRAM_BUCKETS = range(8)
-FORMS, FORM_SLOTS, CUES, CUE_SLOTS, VOCABULARY, VOCABULARY_SLOTS, FORM_WEIGHTS, VECTORS = range(8, 16)
-SOUNDS, WORDS, WORD_BUCKETS = range(8, 11)  # in their stead, in format 1
+SETTLE_GAPS, TRAITS, FORM_FILTER, SCORED_FILTER, FOLD, CHARACTERS, SHAPE_WEIGHTS, NGRAMS, NGRAM_BUCKETS = range(9)
+FORMS, FORM_SLOTS, CUES, CUE_SLOTS, VOCABULARY, VOCABULARY_SLOTS, FORM_WEIGHTS, VECTORS = range(9, 17)
+SOUNDS, WORDS, WORD_BUCKETS = range(9, 12)  # in their stead, in format 1
 
 
 class Tables:
@@ -49,9 +49,9 @@ class Tables:
         gap_head = _direct(arrays, DIRECT) | {"ngrams": checked_buckets(arrays["ngrams"])}
         self.arrays = packed(gap_head | (_format_1_head(arrays) if self.is_format_1 else _head(arrays)))
         self.gap_arrays = {name: self.arrays[name] for name in gap_head}
-        form_filter = filter_of(self.arrays.get("forms", np.zeros(0, np.int64)))
+        form_filter = filter_of(entries_of(self.arrays.get("forms", np.zeros(0, np.int64)))[0])
         self._owned = (traits(), form_filter, *self.arrays.values())
-        index = [settle_gaps(), address_of(traits()), address_of(form_filter)]
+        index = [settle_gaps(), address_of(traits()), address_of(form_filter), address_of(form_filter)]
         for name, array in self.arrays.items():
             index += [address_of(array), len(array)] if name in (*MAPS, *BUCKETED) else [address_of(array)]
         self._index = np.array(index, np.int64)
@@ -59,6 +59,13 @@ class Tables:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tables, (self.arrays,)
+
+    def scoring_only(self, forms: npt.NDArray[np.uint64]) -> "Tables":
+        """The same tables, by which few forms are scored but those with these hashes. Each score stays what it was."""
+        narrowed, scored = Tables.__new__(Tables), filter_of(forms)
+        vars(narrowed).update(vars(self), _owned=(*self._owned, scored), _index=self._index.copy())
+        narrowed._index[SCORED_FILTER], narrowed.address = address_of(scored), address_of(narrowed._index)
+        return narrowed
 
     @classmethod
     def load(cls, folder: Path) -> "Tables":

@@ -1,4 +1,7 @@
-"""Making Tokens. In Python that costs more than all of cutting and flagging, much of it in the garbage collector."""
+"""Making Tokens, and jieba's pairs. In Python that costs more than all of cutting, mostly in the garbage collector."""
+
+import gc
+from typing import Any, TypeVar
 
 from numba import types
 
@@ -6,6 +9,8 @@ from microseg.runtime.kernel.buffer import as_object, drop, keep, new_int, new_l
 from microseg.runtime.kernel.compiling import entry_point
 from microseg.runtime.kernel.native import call, kernel
 from microseg.runtime.token import Token
+
+T = TypeVar("T")
 
 _ADDRESS = types.intp
 get_item = types.ExternalFunction("PyList_GetItem", _ADDRESS(_ADDRESS, types.intp))
@@ -15,6 +20,8 @@ new_tuple = types.ExternalFunction("PyTuple_New", _ADDRESS(types.intp))
 get_field = types.ExternalFunction("PyTuple_GetItem", _ADDRESS(_ADDRESS, types.intp))
 set_field = types.ExternalFunction("PyTuple_SetItem", types.intc(_ADDRESS, types.intp, _ADDRESS))
 _type_slot = types.ExternalFunction("PyType_GetSlot", _ADDRESS(_ADDRESS, types.intc))
+_new_object = types.ExternalFunction("PyType_GenericAlloc", _ADDRESS(_ADDRESS, types.intp))
+_set_attribute = types.ExternalFunction("PyObject_SetAttr", types.intc(_ADDRESS, _ADDRESS, _ADDRESS))
 untrack = types.ExternalFunction("PyObject_GC_UnTrack", types.void(_ADDRESS))
 
 TP_NEW = 65  # Py_tp_new, in Python's stable ABI
@@ -25,6 +32,33 @@ _PARTS = tuple, Token, False, None
 def formal_tokens(words: list[str]) -> list[Token]:
     """A Token for each word, none of them informal."""
     return _tokens()(words, list.__len__(words), _PARTS)
+
+
+def as_objects(rows: list[Any], kind: type[T]) -> list[T]:
+    """Each tuple of strings as an instance of a plain class, with an item in each of its `__slots__`."""
+    if not gc.is_tracked(object.__new__(kind)):  # which itself refuses a class that needs more than zeroed memory
+        raise TypeError("the class must have slots")
+    slots = tuple(vars(kind)["__slots__"])
+    return _objects()(rows, list.__len__(rows), kind, slots, len(slots))
+
+
+@entry_point()
+def _objects(rows: list[Any], count: int, kind: object, slots: object, size: int) -> list[Any]:
+    objects = new_list(count)
+    for index in range(count if objects else 0):
+        row = get_item(reference_to(rows), index)
+        made = _new_object(reference_to(kind), 0) if row else 0
+        is_whole = made != 0
+        for slot in range(size):
+            value = get_field(row, slot) if is_whole else 0
+            is_whole = value != 0 and _set_attribute(made, _part(slots, slot), value) == 0
+        if not is_whole:  # an exception is set
+            drop(made)
+            drop(objects)
+            return as_object(0)  # type: ignore[no-any-return]
+        untrack(made)
+        set_item(objects, index, made)
+    return as_object(objects)  # type: ignore[no-any-return]
 
 
 @entry_point()
