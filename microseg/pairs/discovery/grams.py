@@ -10,9 +10,12 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from microseg.pairs.discovery.spool import LONGEST, Keys, Spool, counted, summed
+from microseg.pairs.discovery.spool import LONGEST, Keys, Spool
+
+Places = npt.NDArray[np.intp]
 
 BUCKET_BITS = 24
+SORTED_AT_ONCE = 1 << 22
 UNITS_PER_COUNT = 4_000_000  # a string must occur once in this many units, which bounds how many are kept
 
 
@@ -20,18 +23,25 @@ class Strings(NamedTuple):
     """All of one length in a chunk."""
 
     keys: Keys
-    starts: npt.NDArray[np.intp]  # in the chunk's ids
+    starts: Places  # in the chunk's ids
     length: int
 
 
-def _accumulated(tables: Iterable[pl.DataFrame], *by: str) -> pl.DataFrame:
-    """How often each value of `by` occurs. Sums are merged only as they double, which keeps the work linear."""
-    sums: list[pl.DataFrame] = []
-    for table in tables:
-        sums.append(counted(table, *by))
-        if sum(map(len, sums)) > 2 * len(sums[0]):
-            sums = [summed(sums, *by)]
-    return summed(sums, *by)
+def _tally(batches: Iterable[Keys]) -> pl.DataFrame:
+    """The `count` of each `key`, in order. Sorting many keys at a time is several times quicker than hashing them."""
+    total, held = pl.DataFrame(schema={"key": pl.UInt64, "count": pl.Int64}), []
+    for keys in batches:
+        held.append(keys)
+        if sum(map(len, held)) >= max(SORTED_AT_ONCE, len(total)):  # which keeps the work of merging linear
+            total, held = _plus(total, held), []
+    return _plus(total, held) if held else total
+
+
+def _plus(total: pl.DataFrame, held: list[Keys]) -> pl.DataFrame:
+    keys, counts = np.unique(np.concatenate(held), return_counts=True)
+    merged = total.merge_sorted(pl.DataFrame({"key": keys, "count": counts}, total.schema), "key")
+    running = merged.with_columns(pl.col("count").cum_sum()).filter(pl.col("key").ne_missing(pl.col("key").shift(-1)))
+    return running.with_columns(pl.col("count") - pl.col("count").shift(fill_value=0))
 
 
 def _strings(ids: Keys) -> Iterator[Strings]:
@@ -58,11 +68,11 @@ def frequent(text: Spool, min_count: int) -> pl.DataFrame:
     possible = buckets >= threshold
     del buckets
     found = (
-        pl.DataFrame({"key": keys[is_possible[_bucket(keys)]]})
+        keys[is_possible[_bucket(keys)]]
         for ids, _ in text.chunks()
         for is_possible, (keys, _, _) in zip(possible, _strings(ids), strict=True)
     )
-    return _accumulated(found, "key").filter(pl.col("count") >= threshold)
+    return _tally(found).filter(pl.col("count") >= threshold)
 
 
 def cohesion(grams: pl.DataFrame) -> pl.DataFrame:
@@ -78,17 +88,28 @@ def cohesion(grams: pl.DataFrame) -> pl.DataFrame:
 
 
 def occurrences(text: Spool, wanted: pl.Series) -> Iterator[pl.DataFrame]:
-    """For each batch, every place of a `wanted` key: its `post`, `day` and `start`, and the ids `left` and `right`."""
-    possible = np.zeros(1 << BUCKET_BITS, np.bool_)
-    possible[_bucket(wanted.to_numpy())] = True
+    """For each batch, every place of a `wanted` key: its `post`, `day` and `start`."""
+    finder = _Finder(wanted)
     for ids, pieces in text.chunks():
-        found = []
+        found = finder.find(ids)
+        yield pl.concat(pieces[starts - LONGEST].with_columns(key=finder.keys[ranks]) for ranks, starts, _ in found)
+
+
+class _Finder:
+    """Finds some keys in a chunk."""
+
+    def __init__(self, wanted: pl.Series) -> None:
+        self.keys = np.sort(wanted.to_numpy())
+        self._possible = np.zeros(1 << BUCKET_BITS, np.bool_)
+        self._possible[_bucket(self.keys)] = True
+
+    def find(self, ids: Keys) -> Iterator[tuple[Places, Places, int]]:
+        """For each length of string: which of `keys` each one found is, where it starts, and that length."""
         for keys, starts, length in _strings(ids):
-            hits = np.flatnonzero(possible[_bucket(keys)])
-            at = starts[hits]
-            beside = pl.DataFrame({"key": keys[hits], "left": ids[at - 1], "right": ids[at + length]})
-            found.append(beside.hstack(pieces[at - LONGEST]))
-        yield pl.concat(found).filter(pl.col("key").is_in(wanted.implode()))
+            hits = np.flatnonzero(self._possible[_bucket(keys)])
+            ranks = self.keys.searchsorted(keys[hits]).clip(max=len(self.keys) - 1)
+            is_wanted = self.keys[ranks] == keys[hits]
+            yield ranks[is_wanted], starts[hits[is_wanted]], length
 
 
 def freedom(text: Spool, wanted: pl.Series) -> pl.DataFrame:
@@ -96,13 +117,17 @@ def freedom(text: Spool, wanted: pl.Series) -> pl.DataFrame:
 
     Each edge of a clause counts as a new neighbour.
     """
-    neighbours = (
-        found.select("key", side=pl.lit(side == "left"), beside=side)
-        for found in occurrences(text, wanted)
-        for side in ("left", "right")
+    finder = _Finder(wanted)
+    neighbours = _tally(  # each as the rank of its key, then a bit for its side, and then its id
+        (2 * ranks + side).astype(np.uint64) << np.uint64(16) | ids[at]
+        for ids, _ in text.chunks()
+        for ranks, starts, length in finder.find(ids)
+        for side, at in enumerate((starts + length, starts - 1))
     )
+    packed = neighbours["key"]
+    counts = neighbours.with_columns(key=finder.keys[packed // (1 << 17)], side=packed // (1 << 16) % 2)
+    counts = counts.with_columns(beside=packed % (1 << 16))
     count = pl.col("count")
     share = pl.when(pl.col("beside") == 0).then(1).otherwise(count) / count.sum()
-    counts = _accumulated(neighbours, "key", "side", "beside").sort("key", "side", "beside")
     sides = counts.group_by("key", "side").agg(entropy=-(count / count.sum() * share.log()).sum())
     return sides.group_by("key").agg(freedom=pl.min("entropy"), freest=pl.max("entropy"))
