@@ -1,6 +1,7 @@
 """Whole processes beside jieba's: the commands on large files, start-up, and time on hostile lines."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,7 +65,9 @@ def main() -> None:
     print(f"import and first cut: {ours:.2f} s and {memory:.0f} MB; {ours / theirs:.2f} of jieba's time")
     print(f"microseg --help: {best(COMMAND, '--help')[0]:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
-        seconds, _ = run(python, "-c", FIRST_CUT.format("microseg"), NUMBA_CACHE_DIR=folder)
+        uncompiled = shutil.ignore_patterns("*.bin")  # the package's own cache is read whatever NUMBA_CACHE_DIR says
+        shutil.copytree(Path(microseg.__file__).parent, Path(folder, "microseg"), ignore=uncompiled)
+        seconds, _ = run(python, "-P", "-c", FIRST_CUT.format("microseg"), PYTHONPATH=folder, XDG_CACHE_HOME=folder)
         print(f"first-ever compilation: {seconds:.1f} s")
         path = write(Path(folder) / "posts.txt", JIEBA_MEGABYTES)
         run(COMMAND, "cut", path)

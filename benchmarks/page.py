@@ -3,7 +3,7 @@
     MICROSEG_DATA=... python benchmarks/page.py
 
 The posts are made of the social sources' lines, and the entries are invented. Times are the process's CPU time, for
-the first request and for the same request again. Discovery is left out: docs/discovery.md has its cost.
+the first request and for the same request again. Discovery is left out: docs/results.md has its cost.
 """
 
 import os

@@ -12,7 +12,8 @@ settings.load_profile("quick")
 startup_folder = os.fspath(Path(sitecustomize.__file__).parent)
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup_folder, os.environ.get("PYTHONPATH")]))
 
-SLOWEST_GROUPS = ("server", "test_wheel.py", "test_retraining.py")  # these start first, so that no worker ends alone
+# These start first, so that no worker ends alone.
+SLOWEST_GROUPS = ("server", "test_wheel.py", "test_retraining.py", "test_walkthroughs.py")
 
 
 def group_of(test):

@@ -1,35 +1,44 @@
-"""docs/analysis.md runs as it is written. Its first block of Python comes before each of the others."""
+"""The three walk-throughs run as they are written."""
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
+from pages import DOCS, assert_prints_what_it_shows, blocks
 
-from microseg.cli.main import app
+from microseg.pipeline.recipe_file import read_recipe
 
-DOCS = Path(__file__).parents[1] / "docs"
-SECTIONS = re.findall(r"(?ms)^## (.*?)$.*?^```(\w+)\n(.*?)^```", (DOCS / "analysis.md").read_text("utf-8"))
-[COMMAND] = (code for _, language, code in SECTIONS if language == "console")
-(_, FIRST), *LATER = ((heading, code) for heading, language, code in SECTIONS if language == "python")
+ANALYSIS = DOCS / "analysis.md"
+SECTIONS = re.findall(r"(?ms)^## ([^\n]*)$(?:(?!^## ).)*?^```python\n(.*?)^```", ANALYSIS.read_text("utf-8"))
+(_, FIRST), *LATER = SECTIONS
 HEAVY = {"Spark": "pyspark", "spaCy": "spacy"}
 
 
 @pytest.fixture(autouse=True)
-def export(tmp_path, monkeypatch):
-    shutil.copy(DOCS / "posts.csv", tmp_path)
+def examples(tmp_path, monkeypatch):
+    for name in ("posts.csv", "forum.txt"):
+        shutil.copy(DOCS / name, tmp_path)
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_command_prints_the_words_and_counts_that_are_shown():
-    command, *shown = COMMAND.splitlines()
-    printed = CliRunner().invoke(app, command.split()[2:], catch_exceptions=False).stdout.splitlines()
-    assert sorted(line.split()[:4] for line in printed) == sorted(line.split()[:4] for line in shown)
+def test_the_analysts_commands(tmp_path):
+    assert_prints_what_it_shows("".join(blocks(ANALYSIS, "console")), tmp_path)
 
 
 @pytest.mark.parametrize("heading", dict(LATER))
-def test_a_section_runs(heading):
+def test_each_of_the_analysts_sections_runs_after_the_first(heading):
     if heading in HEAVY:
         pytest.importorskip(HEAVY[heading], reason=f"{HEAVY[heading]} is too large for the dev extra")
     exec(FIRST + dict(LATER)[heading], {})
+
+
+def test_the_data_owners(tmp_path):
+    assert_prints_what_it_shows("".join(blocks(DOCS / "keeping-current.md", "console")), tmp_path)
+
+
+def test_the_researchers(tmp_path):
+    first, own_corpus = blocks(DOCS / "research.md", "toml")
+    (tmp_path / "first.toml").write_text(first, "utf-8")
+    assert_prints_what_it_shows("".join(blocks(DOCS / "research.md", "console")), tmp_path)
+    (tmp_path / "own.toml").write_text(own_corpus, "utf-8")
+    assert read_recipe(tmp_path / "own.toml").corpus.sources == ("ctb",)

@@ -12,7 +12,7 @@ from microseg.cli.display import INFORMAL_STYLE, sentence
 from microseg.cli.main import app
 from microseg.errors import MicrosegError
 
-PAGE = Path(__file__).parents[2] / "docs" / "inspecting.md"
+PAGE = Path(__file__).parents[2] / "docs" / "storage.md"
 
 
 @pytest.fixture
