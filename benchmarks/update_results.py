@@ -11,7 +11,7 @@ from pathlib import Path
 
 from microseg.errors import MicrosegError
 from microseg.evaluate.report.export import Results
-from microseg.evaluate.report.plots import result_plots
+from microseg.evaluate.report.plots import learning_plot, result_plots
 from microseg.evaluate.report.tables import result_tables
 
 ROOT = Path(__file__).parents[1]
@@ -27,6 +27,8 @@ def rewrite_page(page: Path, results: Sequence[Results]) -> list[str]:
     text = page.read_text("utf-8")
     tables = {each.name: {t.key: t for t in result_tables(each.scores, each.differences)} for each in results}
     plots = {each.name: result_plots(each.scores, each.differences) for each in results}
+    for each in results:
+        plots[each.name] |= {"curves": learning_plot(each.curves)} if each.curves else {}
     files, filled, pieces, done = {}, [], [], 0
     for opening in OPENING.finditer(text):
         name, key, is_plot = opening.groups()
@@ -38,10 +40,12 @@ def rewrite_page(page: Path, results: Sequence[Results]) -> list[str]:
             continue
         if key not in (known := plots[name] if is_plot else tables[name]):
             raise MicrosegError(f'{place}: {name} has no "{key}{is_plot or ""}"; choose from: {", ".join(known)}')
-        content = tables[name][key].markdown()
         if is_plot:
             files[page.parent / "plots" / f"{name}-{key}.svg"] = plots[name][key] + "\n"
-            content = f"![{tables[name][key].title}](plots/{name}-{key}.svg)\n"
+            title = "Learning curves" if key == "curves" else tables[name][key].title
+            content = f"![{title}](plots/{name}-{key}.svg)\n"
+        else:
+            content = tables[name][key].markdown()
         pieces += [text[done : opening.end()], f"\n{content}\n"]
         filled.append(f"{name}/{key}{is_plot or ''}")
         done = end

@@ -26,7 +26,7 @@ def tables(
     for results in [Results.find(source, storage) for source in sources]:
         if export:
             results.export(export)
-            print(f"{export / results.name}: wrote scores.parquet and differences.parquet")
+            print(f"{export / results.name}: wrote scores.parquet, differences.parquet and curves.parquet")
         else:
             for key, markdown in markdown_tables(results.scores, results.differences).items():
                 print(f"## {results.name}/{key}\n\n{markdown}")

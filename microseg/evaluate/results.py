@@ -5,6 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from microseg.store.lineage import open_artifacts
+
 SCORES = pl.Schema(
     {
         **dict.fromkeys(("set", "model", "kind", "table", "swept"), pl.String),
@@ -25,6 +27,13 @@ LABELS = pl.when("adapted").then(pl.lit("adapted")).otherwise(pl.lit("no Weibo l
 def holding(artifacts: Iterable[Path], *files: str) -> list[Path]:
     """The distinct folders that have all of these files."""
     return [folder for folder in dict.fromkeys(artifacts) if all((folder / file).is_file() for file in files)]
+
+
+def by_model(artifacts: Iterable[Path], file: str) -> dict[str, pl.DataFrame]:
+    """Each trained model's table of this name, where it has one with any rows."""
+    models = open_artifacts(holding(artifacts, file))
+    tables = {model.stage.removeprefix("train-"): model.table(file) for model in models}
+    return {name: table for name, table in tables.items() if table.height}
 
 
 def read_scores(artifacts: Iterable[Path]) -> pl.DataFrame:

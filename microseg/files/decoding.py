@@ -19,6 +19,7 @@ ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "gb18030": "gb18030"}  # 
 BATCH_BYTES = 1 << 20
 LINE_LIMIT = 16 << 20  # characters
 STDIN = Path("-")
+OR_GIVE_ENCODING = ", or give --encoding"
 
 
 def _codec(head: bytes) -> str:
@@ -31,8 +32,13 @@ def _codec(head: bytes) -> str:
     return ENCODINGS["utf_8"]
 
 
-def text_chunks(path: Path, encoding: str | None = None, limit: float = math.inf) -> Iterator[str]:
-    """A file's text as it arrives, a megabyte at most at a time; `-` is standard input. It may have `limit` bytes."""
+def text_chunks(
+    path: Path, encoding: str | None = None, limit: float = math.inf, remedy: str = OR_GIVE_ENCODING
+) -> Iterator[str]:
+    """A file's text as it arrives, a megabyte at most at a time; `-` is standard input. It may have `limit` bytes.
+
+    `remedy` ends the message for a file in some other encoding, where the user has a way to name that.
+    """
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else io.FileIO
     line, size = 1, 0
     try:  # unbuffered, so that a pipe's first line does not wait for more
@@ -50,7 +56,7 @@ def text_chunks(path: Path, encoding: str | None = None, limit: float = math.inf
     except UnicodeError as error:
         line += getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0))
         name = codec.removesuffix("-sig")
-        raise MicrosegError(f"{path}:{line}: not {name} text; save it as UTF-8, or give --encoding") from None
+        raise MicrosegError(f"{path}:{line}: not {name} text; save it as UTF-8{remedy}") from None
     except LookupError:
         raise MicrosegError(f'unknown encoding "{encoding}"; try utf-8, gb18030 or utf-16') from None
     except (OSError, EOFError, zlib.error) as error:
@@ -58,9 +64,9 @@ def text_chunks(path: Path, encoding: str | None = None, limit: float = math.inf
         raise MicrosegError(f"{path}: {cause}") from None
 
 
-def read_text(path: Path, encoding: str | None = None, *, limit: int) -> str:
+def read_text(path: Path, encoding: str | None = None, *, limit: int, remedy: str = "") -> str:
     """A whole file, with every line ending as \\n. One that holds over `limit` bytes is refused."""
-    return "".join(text_chunks(path, encoding, limit)).replace("\r\n", "\n").replace("\r", "\n")
+    return "".join(text_chunks(path, encoding, limit, remedy)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def line_batches(path: Path, encoding: str | None = None, *, keep_cr: bool = False) -> Iterator[list[str]]:

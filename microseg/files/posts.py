@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from microseg.errors import MicrosegError
-from microseg.files.decoding import line_batches, read_text
+from microseg.files.decoding import OR_GIVE_ENCODING, line_batches, read_text
 from microseg.files.records import record_batches
 from microseg.files.rows import delimited_rows, workbook_sheets
 from microseg.files.tables import Batch, parquet_batches, sheet_batches
@@ -85,7 +85,8 @@ def read_batches(
         case "json" | "jsonl":
             return record_batches(path, column, encoding)
         case "html":
-            batches = iter([list(filter(None, html_lines(read_text(path, encoding, limit=HTML_LIMIT))))])
+            page = read_text(path, encoding, limit=HTML_LIMIT, remedy=OR_GIVE_ENCODING)
+            batches = iter([list(filter(None, html_lines(page)))])
         case _:
             batches = line_batches(path, encoding)
     return (Batch(pa.table({"text": pa.array(lines, pa.string())}), "text") for lines in batches)

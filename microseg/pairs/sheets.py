@@ -98,7 +98,7 @@ def _headings(cells: list[str]) -> list[str]:
 
 
 def _text_rows(path: Path, encoding: str | None) -> Iterable[Row]:
-    text = read_text(path, encoding, limit=SHEET_LIMIT)
+    text = read_text(path, encoding, limit=SHEET_LIMIT, remedy=", or set clean.encoding in the recipe")
     if "\0" in text:
         raise MicrosegError(f"{path}: not a text file; save it as CSV (UTF-8) or .xlsx, or give --encoding")
     lines = ["\n" if line.startswith("#") else line + "\n" for line in text.split("\n")]

@@ -44,7 +44,7 @@ class Draft:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._original = self._saved = _bytes_of(path)
-        self._text = "".join(text_chunks(path, limit=SHEET_LIMIT)) if self._saved else ""
+        self._text = "".join(text_chunks(path, limit=SHEET_LIMIT, remedy="")) if self._saved else ""
         self._ending = next((ending for ending in ("\r\n", "\n", "\r") if ending in self._text), "\n")
         self.lines = [line.rstrip("\r\n") for line in io.StringIO(self._text, newline="")]
         self.changes: list[Change] = []

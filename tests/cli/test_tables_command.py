@@ -42,6 +42,8 @@ def test_an_export_has_the_runs_tables_and_no_sentence(storage, tmp_path):
         tables(tmp_path / "none", tmp_path / "toy") == tables(storage, tmp_path / "toy" / "scores.parquet") == printed
     )
     assert all(pl.read_parquet(file).write_csv().isascii() for file in (tmp_path / "toy").iterdir())
+    curves = Results.find(str(tmp_path / "toy"), storage).curves
+    assert curves["joint-seed0"].select("pass", "f", "kept").rows() == [(1, 90, True), (2, 89, False)]
 
 
 def test_only_the_named_regions_are_rewritten(storage, tmp_path):

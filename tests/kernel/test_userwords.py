@@ -187,3 +187,9 @@ def test_the_faults_reported_against_other_segmenters(data, name):
         tokens = Segmenter.load(user_words=case["user_words"]).tokenize(case["text"])
         assert set(case["whole"]) <= {token.text for token in tokens}
         assert {len(prefix) for prefix in case.get("boundaries_after", ())} <= {token.end for token in tokens}
+
+
+def test_a_word_list_in_another_encoding_is_not_told_to_use_an_option_that_it_lacks(tmp_path):
+    (tmp_path / "words.txt").write_bytes(b"caf\xe9\n\xff\n")
+    with pytest.raises(MicrosegError, match=r"words\.txt:1: not .* text; save it as UTF-8$"):
+        read_user_words(tmp_path / "words.txt")

@@ -7,11 +7,13 @@ from typing import Self
 import polars as pl
 
 from microseg.errors import MicrosegError
-from microseg.evaluate.results import SCORES, read_scores, with_as_published
+from microseg.evaluate.results import SCORES, by_model, read_scores, with_as_published
 from microseg.evaluate.significance import DIFFERENCES, differences
 from microseg.files.atomic import replacing
 from microseg.store.artifacts import Store
 from microseg.store.runs import read_runs
+
+CURVES = pl.Schema({"model": pl.String(), "pass": pl.Int64(), "f": pl.Float64(), "kept": pl.Boolean()})
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Results:
     name: str  # the recipe's, or the exported folder's
     scores: pl.DataFrame
     differences: pl.DataFrame
+    curves: dict[str, pl.DataFrame]  # the learning curve of each model that had a dev set
 
     @classmethod
     def find(cls, source: str, storage: Path) -> Self:
@@ -28,7 +31,7 @@ class Results:
             folders = [Store(storage).artifacts / stage.artifact for stage in runs[-1].stages if stage.artifact]
             if (scores := read_scores(folders)).height != len(runs[-1].scores):
                 raise MicrosegError(f"run {runs[-1].id}: some of its artifacts are gone; run the recipe again")
-            return cls(runs[-1].recipe, scores, differences(folders))
+            return cls(runs[-1].recipe, scores, differences(folders), by_model(folders, "curve.parquet"))
         path = Path(source) / "scores.parquet" if Path(source).is_dir() else Path(source)
         if not path.is_file():
             raise MicrosegError(
@@ -36,10 +39,15 @@ class Results:
             )
         beside = path.with_name("differences.parquet")
         leads = _read(beside, DIFFERENCES) if beside.is_file() else DIFFERENCES.to_frame()
-        return cls(path.resolve().parent.name, with_as_published(_read(path, SCORES)), leads)
+        beside = path.with_name("curves.parquet")
+        passes = _read(beside, CURVES) if beside.is_file() else CURVES.to_frame()
+        curves = {model: curve for (model,), curve in passes.partition_by("model", as_dict=True).items()}
+        return cls(path.resolve().parent.name, with_as_published(_read(path, SCORES)), leads, curves)
 
     def export(self, folder: Path) -> None:
-        for name, table in (("scores", self.scores), ("differences", self.differences)):
+        named = (curve.with_columns(model=pl.lit(model)) for model, curve in sorted(self.curves.items()))
+        curves = pl.concat([CURVES.to_frame(), *named], how="diagonal_relaxed")
+        for name, table in (("scores", self.scores), ("differences", self.differences), ("curves", curves)):
             with replacing(folder / self.name / f"{name}.parquet") as partial:
                 table.write_parquet(partial)
 

@@ -1,7 +1,7 @@
 """A run's report: one HTML file that works offline."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from microseg.corpus.tally import tally
 from microseg.evaluate.report.plots import learning_plot, loss_plot, result_plots
 from microseg.evaluate.report.sentences import side_by_side
 from microseg.evaluate.report.tables import NONE, PUBLISHED, ReportTable, result_tables
-from microseg.evaluate.results import holding, read_scores
+from microseg.evaluate.results import by_model, holding, read_scores
 from microseg.evaluate.significance import differences
 from microseg.files.atomic import replacing
 from microseg.store.lineage import Artifact, open_artifacts
@@ -26,7 +26,7 @@ def write_report(path: Path, *, title: str, artifacts: Sequence[Path], notes: Se
     """Report on whatever the artifacts hold: scores, predictions, losses, dictionaries, corpora."""
     stages = {artifact.folder: artifact for artifact in open_artifacts(dict.fromkeys(artifacts))}
     scores, leads = read_scores(artifacts), differences(artifacts)
-    losses, curves = (_by_model(stages, file) for file in ("losses.parquet", "curve.parquet"))
+    losses, curves = (by_model(artifacts, file) for file in ("losses.parquet", "curve.parquet"))
     corpora = [stages[folder] for folder in holding(stages, "corpus.parquet")]
     environment = Environment(
         loader=PackageLoader("microseg.evaluate.report"),
@@ -51,11 +51,6 @@ def write_report(path: Path, *, title: str, artifacts: Sequence[Path], notes: Se
     )
     with replacing(path) as partial:
         partial.write_text(page, "utf-8")
-
-
-def _by_model(stages: Mapping[Path, Artifact], file: str) -> dict[str, pl.DataFrame]:
-    tables = {stages[each].stage.removeprefix("train-"): stages[each].table(file) for each in holding(stages, file)}
-    return {name: table for name, table in tables.items() if table.height}
 
 
 def _funnel(dictionary: Artifact) -> dict[str, Any]:
