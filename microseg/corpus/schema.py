@@ -11,6 +11,7 @@ import pyarrow as pa
 Word = tuple[str, str | None]
 Sentence = Sequence[Word]
 
+CASES = "must-hold"  # the `source` of the user's must-hold cases
 BATCH_SENTENCES = 50_000
 CORPUS = pl.Schema(
     {

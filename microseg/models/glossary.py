@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
+from microseg.corpus.schema import CASES
 from microseg.models.inputs import Training, read_sentences
-from microseg.pairs.own import CASES
 from microseg.pairs.schema import RESPELLINGS
 from microseg.runtime.folding import fold
 from microseg.runtime.glossary import Glossary

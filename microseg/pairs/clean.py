@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 from pydantic import Field
 
+from microseg.corpus.hidden_rows import PUBLISHED_PAIRS
 from microseg.pairs.chains import closes_cycle, follow_chains
 from microseg.pairs.listed import described, score_listed
 from microseg.pairs.mining.mine import merge
@@ -75,7 +76,8 @@ def _entries(dictionaries: Sequence[Path], user_dictionaries: Sequence[Path], se
         for path in paths:
             trusted = path.name not in settings.untrusted
             table = read_entries(path, settings.encoding, strict=trusted)
-            is_own = rank == USER or path.parent != PACKAGED_FOLDER  # a recipe's `files` are the user's too
+            is_supplied = path.parent == PACKAGED_FOLDER or path.name == PUBLISHED_PAIRS
+            is_own = rank == USER or not is_supplied  # a recipe's `files` are the user's too
             tables.append(table.with_columns(rank=rank if trusted else UNTRUSTED, own=is_own))
     return _with_keys(pl.concat(tables))
 

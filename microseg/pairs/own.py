@@ -5,10 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from microseg.corpus.schema import CASES
 from microseg.pairs.read import IS_NAME
 
-CASES = "must-hold"  # the source of the user's must-hold cases in a corpus table
-CASE_PAIRS = f"{CASES}.csv"  # the list of the pairs that they name
+CASE_PAIRS = f"{CASES}.csv"  # the list of the pairs that the must-hold cases name
 MOST_NAMED = 20  # of the unused lines
 
 

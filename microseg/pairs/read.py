@@ -30,6 +30,7 @@ ENTRIES = pl.Schema(
 )
 _BETWEEN_INFORMAL = re.compile(rf"(?<={HAN})\s*[|｜、/／]\s*(?={HAN})")
 _BETWEEN_FORMAL = re.compile("[|｜、；;]|(?<![A-Za-z0-9])[/／]|[/／](?![A-Za-z0-9])")  # but 24/7 is one form
+_BLOCK_LIST = r"(?:^|[\W_])blocks?(?:$|[\W_\d])|(?<!un)block(?:ed|ing|list|word)|屏蔽|黑名单"  # but not blockchain
 PairRow = tuple[str, str | None, str | None, str, str, bool | None, bool, str]
 IS_NAME = (pl.col("formal") == pl.col("informal")) & ~pl.col("blocked")  # a name stands for itself
 
@@ -78,13 +79,7 @@ def _is_packaged(path: Path) -> bool:
 
 
 def is_block_list(path: Path) -> bool:
-    return re.search(r"(?:^|[\W_])block(?:ed|s|list)?(?:$|[\W_\d])|屏蔽|黑名单", path.stem.lower()) is not None
-
-
-def check(files: Sequence[Path], encoding: str | None = None) -> None:
-    """Raise MicrosegError for the first fault in any of the files."""
-    for path in files:
-        read_entries(path, encoding)
+    return re.search(_BLOCK_LIST, path.stem.lower()) is not None
 
 
 def read_entries(path: Path, encoding: str | None = None, *, strict: bool = True) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -97,10 +98,18 @@ def _headings(cells: list[str]) -> list[str]:
     return [plain_name(cell) for cell in (cells if any(cells[1:]) else _BETWEEN_CELLS.split(cells[0]))]
 
 
+def _text_of(path: Path, encoding: str | None) -> str:
+    """One `encoding` is named for all of a dictionary's lists, and microseg's own among them are UTF-8."""
+    if encoding:
+        with suppress(MicrosegError):
+            return read_text(path, "utf-8", limit=SHEET_LIMIT)
+    return read_text(path, encoding, limit=SHEET_LIMIT, remedy=", or set clean.encoding in the recipe")
+
+
 def _text_rows(path: Path, encoding: str | None) -> Iterable[Row]:
-    text = read_text(path, encoding, limit=SHEET_LIMIT, remedy=", or set clean.encoding in the recipe")
+    text = _text_of(path, encoding)
     if "\0" in text:
-        raise MicrosegError(f"{path}: not a text file; save it as CSV (UTF-8) or .xlsx, or give --encoding")
+        raise MicrosegError(f"{path}: not a text file; save it as CSV (UTF-8) or .xlsx")
     lines = ["\n" if line.startswith("#") else line + "\n" for line in text.split("\n")]
     return delimited_rows(path, lines, ",\t;，" if file_format(path) == "csv" else "\t,;，", typed=True)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from microseg.corpus.readers import parse_word
-from microseg.corpus.schema import Sentence, corpus_table
+from microseg.corpus.schema import CASES, Sentence, corpus_table
 from microseg.errors import MicrosegError
 from microseg.evaluate.stage import as_corpus
 from microseg.files.decoding import read_text
-from microseg.pairs.own import CASE_PAIRS, CASES
+from microseg.pairs.own import CASE_PAIRS
 from microseg.pairs.sheets import write_sheet
 from microseg.runtime.segmenter import Segmenter
 

@@ -31,7 +31,7 @@ from microseg.settings import StrictSettings
 DEFAULT = "default"
 HOMOPHONES = "homophones"
 SEEDS = 2**31  # how many there are
-MOST_WORKERS = 8  # unless the recipe asks for more, since each may need 2 GB
+MOST_WORKERS = 8  # unless the recipe asks for more, since each may need 3 GB
 GATE_SETS = ("validation", "weibo-dev-held")
 
 

@@ -227,6 +227,11 @@ def between(left, right):
     return JOIN if {left, right} <= {c.LOWER, c.UPPER, c.LETTER} or left == right == c.DIGIT else FREE
 
 
+def stands_between_words(text, at):
+    is_dot_of_no_name = after(f"(?<={NAME}){NAME_DOT}{NAME}", text, at) and not after(IN_A_NAME, text, at)
+    return is_dot_of_no_name or after(f"(?<={DIGIT})[-－]{DIGIT}", text, at)
+
+
 def settle_punctuation(text, at, gaps):
     char = text[at]
     ends_a_sentence = after(rf"(?<={WORD})[.．]", text, at) and kind(text[at + 1 : at + 2]) == c.SPACE
@@ -234,7 +239,7 @@ def settle_punctuation(text, at, gaps):
         gaps[at] = gaps[at + 1] = CUT
     elif char in "…—":
         gaps[at + 1] = JOIN if text.startswith(char, at + 1) else CUT
-    elif gaps[at] == FREE and after(f"(?<={NAME}){NAME_DOT}{NAME}", text, at) and not after(IN_A_NAME, text, at):
+    elif gaps[at] == FREE and stands_between_words(text, at):
         gaps[at] = gaps[at + 1] = CUT
     elif gaps[at] == FREE and after(IN_A_NAME, text, at):
         start = before(f"{FOREIGN}{{0,7}}", text, at - 1)

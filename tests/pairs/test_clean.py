@@ -6,7 +6,7 @@ import pytest
 from microseg.errors import MicrosegError
 from microseg.pairs.clean import CleanSettings, clean
 from microseg.pairs.mining.mine import mine
-from microseg.pairs.read import check
+from microseg.pairs.read import read_entries
 from microseg.pairs.schema import PAIRS
 
 
@@ -129,4 +129,24 @@ def test_equal_inputs_give_equal_bytes(run):
 def test_a_faulty_line_is_named(tmp_path, text, message):
     (tmp_path / "team.tsv").write_text(text, "utf-8")
     with pytest.raises(MicrosegError, match=message):
-        check([tmp_path / "team.tsv"])
+        read_entries(tmp_path / "team.tsv")
+
+
+def test_a_named_encoding_leaves_the_lists_that_are_utf8_alone(tmp_path):
+    (tmp_path / "ours.tsv").write_bytes("尊嘟\t真的\n".encode("big5"))
+    (tmp_path / "theirs.tsv").write_text("神马\t什么\n", "utf-8")
+    lists = {"user_dictionaries": [tmp_path / "ours.tsv"], "dictionaries": [tmp_path / "theirs.tsv"]}
+    clean(tmp_path, **lists, mined=[], settings=CleanSettings(encoding="big5"))
+    assert sorted(kept(tmp_path)) == [("尊嘟", "真的"), ("神马", "什么")]
+
+
+def test_no_pair_of_the_published_dictionary_is_in_the_tables_that_show_the_users_own(run):
+    out = run(packaged={"published.txt": "神马 什么\n坏 坏\n"})
+    assert kept(out) == [("神马", "什么")]
+    assert all(pl.read_parquet(file).is_empty() for file in (out / "unused.parquet", *(out / "own").iterdir()))
+
+
+@pytest.mark.parametrize("name", ["block", "myblocklist", "BlockedWords", "blocking", "my-blocks2", "屏蔽词"])
+def test_a_block_list_is_known_by_any_usual_name(run, name):
+    lists = {f"{name}.txt": "神马\n", "blockchain.txt": "稀饭\n", "unblocked.txt": "稀饭\n"}
+    assert kept(run(lists, {"sound.tsv": "神马\t什么\n稀饭\t喜欢\n"})) == [("稀饭", "喜欢")]

@@ -203,6 +203,8 @@ def _join_or_cut(text: Text, at: int) -> None:
         text.gaps[at + 1] = JOIN if text.codes[at + 1] == code else CUT
     elif text.gaps[at] != FREE:
         return
+    elif code == DASH and text.traits[at - 1] & CLASS == text.traits[at + 1] & CLASS == DIGIT:
+        text.gaps[at] = text.gaps[at + 1] = CUT  # a score or a range, whose dash belongs to neither number
     elif text.traits[at] & NAME and in_name(text, at - 1) and in_name(text, at + 1):
         if in_word(text, at - 1) or in_word(text, at + 1) or _is_inside_name(text, at):
             _join_name(text, at)
