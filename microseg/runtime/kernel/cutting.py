@@ -41,7 +41,7 @@ Scores = npt.NDArray[np.int16]
 FIND_WORDS, SCORER, USER_WORDS, MARK_TERMS, TERMS, SINGLE_WORDS = range(6)
 
 # Much of the time for a short text goes on entering and leaving loops, so a column's rows are cut several at a time.
-BATCH = 1024  # characters, at least
+BATCH = 1 << 14  # characters, at least
 SEPARATORS = LONGEST_NGRAM  # after each row, so that nothing reads from one row into the next
 
 
