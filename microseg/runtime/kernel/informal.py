@@ -93,9 +93,10 @@ def find_forms(model: Pointer, text: Text, count: int) -> int:
     """
     fold_text(model, text, text.starts[0] - 1, text.starts[count] + 1)
     candidates, form_filter = 0, model[FORM_FILTER]
+    is_plain = _is_plain(text, text.starts[0], text.starts[count])
     for word in range(count):
         start, end = text.starts[word], text.starts[word + 1]
-        text.hashes[word] = hashed = word_hash(text, start, end)
+        text.hashes[word] = hashed = word_hash(text, start, end, is_plain)
         text.offsets[word], text.chosen[candidates] = -1, word  # the next word overwrites it, unless it belongs
         candidates += may_have(form_filter, hashed) | (text.folded[end - 1] == PLURAL)
     for candidate in range(candidates):
@@ -111,26 +112,36 @@ def form_hash(model: Pointer, text: Text, word: int) -> Any:
     """A word's hash. A plural that is no form itself has its singular's, where that is one: 大佬们 has that of 大佬."""
     start, end, hashed = text.starts[word], text.starts[word + 1], text.hashes[word]
     if text.folded[end - 1] == PLURAL and end - start > 2 and value_of(model[FORMS], model[FORM_SLOTS], hashed) < 0:
-        singular = word_hash(text, start, end - 1)
+        singular = word_hash(text, start, end - 1, False)
         if value_of(model[FORMS], model[FORM_SLOTS], singular) >= 0:
             return singular
     return hashed
 
 
 @kernel
-def word_hash(text: Text, start: int, end: int) -> Any:
-    """Nine words in ten have one or two characters, and are hashed without a branch."""
-    hashed = _extended(_extended(unsigned(0), text, start, end), text, start + 1, end)
+def _is_plain(text: Text, start: int, end: int) -> bool:
+    """True only where each character here can be seen, and is told apart from the others by its folded form."""
+    others = 0
+    for i in range(start, end, PAD):
+        codes = load(text.codes, i, PAD)
+        others |= lane_bits((codes > 0xFFFF) | (codes == EMOJI_STYLE) | (load(text.traits, i, PAD) == HIDDEN))
+    return not others
+
+
+@kernel
+def word_hash(text: Text, start: int, end: int, is_plain: bool) -> Any:
+    """Nine words in ten have one or two characters, and are hashed without a branch. `is_plain` only saves time."""
+    hashed = _extended(_extended(unsigned(0), text, start, end, is_plain), text, start + 1, end, is_plain)
     for i in range(start + 2, end):
-        hashed = _extended(hashed, text, i, end)
+        hashed = _extended(hashed, text, i, end, is_plain)
     return hashed
 
 
 @kernel
-def _extended(hashed: Any, text: Text, i: int, end: int) -> Any:
+def _extended(hashed: Any, text: Text, i: int, end: int, is_plain: bool) -> Any:
     """A hash with one more character in it, unless that is past the end or cannot be seen."""
-    counts = (i < end) & (text.codes[i] != EMOJI_STYLE) & (text.traits[i] != HIDDEN)
-    return either(counts, mix(hashed, _character(text, i)), hashed)
+    counts = (i < end) & (is_plain or (text.codes[i] != EMOJI_STYLE) & (text.traits[i] != HIDDEN))
+    return either(counts, mix(hashed, signed(text.folded[i]) if is_plain else _character(text, i)), hashed)
 
 
 @kernel

@@ -34,6 +34,6 @@ def _hash_words(tables: int, string: str, count: int, word_edges: int, hashes: i
         call(model[SETTLE_GAPS], (memory, length, length, model[TRAITS]))
         fold_text(model, text, 0, length + 1)
         for word in range(count):
-            pointer(hashes, np.uint64)[word] = word_hash(text, edges[word], edges[word + 1])
+            pointer(hashes, np.uint64)[word] = word_hash(text, edges[word], edges[word + 1], False)
         release(memory)
     return memory
