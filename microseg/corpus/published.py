@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from microseg.corpus.hidden_rows import PUBLISHED_PAIRS
+
 LAST_LEAKING_LINE = 600
 
 
 def excerpt(out: Path, *, file: Path, first: int, last: int) -> None:
     """Write published.txt: the lines from `first` to `last`, counted from 1."""
     lines = file.read_text("utf-8").splitlines()[first - 1 : last]
-    (out / "published.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    (out / PUBLISHED_PAIRS).write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +40,10 @@ def build_glossary(data: Training) -> Glossary:
     }
     rivals = {formal for formals in priors.values() if len(formals) > 1 for formal in formals}
     cues = _with_cases(_cues(words, rivals) | base.cues, words.filter(source=CASES))
-    draws = chain([words], (_words(data, draw) for draw in range(1, data.draws())))
-    in_training = {fold(word) for each in draws for word in each.drop_nulls("formal")["word"].unique()} | base.seen()
+    in_training = set(map(fold, words.drop_nulls("formal")["word"].unique())) | base.seen()
+    for draw in range(1, data.draws()):
+        drawn = read_sentences(data, draw).select("words", "formal").explode("words", "formal")
+        in_training.update(map(fold, drawn.drop_nulls("formal")["words"].unique()))
     return Glossary(
         listed=dict(sorted(listed.items())),
         priors=priors,
@@ -131,8 +132,8 @@ def _is_among(formal: str, others: list[str | None]) -> bool:
     return any(other is not None and fold(other) == fold(formal) for other in others)
 
 
-def _words(data: Training, draw: int = 0) -> pl.DataFrame:
-    sentences = read_sentences(data, draw).with_row_index("sentence")
+def _words(data: Training) -> pl.DataFrame:
+    sentences = read_sentences(data).with_row_index("sentence")
     weight = pl.when(source=CASES).then(1.0).otherwise("weight")  # a case settles its own context, and no other
     words = sentences.select("sentence", "source", "rho", "formal", weight=weight, word="words")
     words = words.explode("word", "formal")

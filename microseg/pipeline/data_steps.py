@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from microseg.corpus import marked, sources
+from microseg.corpus.hidden_rows import PUBLISHED_PAIRS
 from microseg.corpus.homophones import invent_homophones
 from microseg.corpus.load import load
 from microseg.corpus.published import excerpt
@@ -95,7 +96,7 @@ def dictionary(draft: Draft, name: str = DEFAULT) -> Path:
     if spec.published:
         first, last = spec.published
         add = draft.steps.add(f"published-{first}-{last}", excerpt)
-        lists.append(add(file=draft.files("published")[0], first=first, last=last) / "published.txt")
+        lists.append(add(file=draft.files("published")[0], first=first, last=last) / PUBLISHED_PAIRS)
     cases = [must_hold_cases(draft) / CASE_PAIRS] if spec.packaged and draft.must_hold else []
     return draft.steps.add(f"clean{suffix}", clean)(
         dictionaries=[*lists, *spec.files, *cases],

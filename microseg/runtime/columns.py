@@ -43,9 +43,7 @@ def normalize_column(column: Any, engine: Engine, rewriter: Rewriter, paraphrase
 
     def normalize(piece: Any, threads: int | None, _: bool) -> Any:
         rows, data = _rows(piece, partial(engine.cut_rows, flagged=True, sure=True), threads)
-        with _as_utf8():
-            rewrites = dict(_rewrites(_words(rows, data), rows, rewriter, paraphrase))
-        return _rewritten(piece, rows, data, rewrites)
+        return _rewritten(piece, rows, data, dict(_rewrites(_words(rows, data), rows, rewriter, paraphrase)))
 
     return _map_column(column, normalize, pa.large_string(), threads)
 
@@ -222,11 +220,11 @@ def _glosses(words: Any, row_starts: Any, flagged: Any, rewriter: Rewriter) -> l
     texts = _python(words.take(flagged))
     settled = [rewriter.entry(text).gloss for text in texts]
     unsettled = flagged[np.array([gloss is None for gloss in settled], np.bool_)]
-    next_row = np.searchsorted(row_starts, unsettled, "right")[:, None]
+    firsts, ends = _row_bounds(row_starts, unsettled[:, None])
 
     def neighbours(step: int) -> list[list[str]]:
         at = unsettled[:, None] + step * np.arange(1, REACH + 1)
-        outside = (at < row_starts[next_row - 1]) | (at >= row_starts[next_row])
+        outside = (at < firsts) | (at >= ends)
         found = words.take(pa.array(at.ravel(), mask=outside.ravel())).fill_null("")
         return _python(pa.FixedSizeListArray.from_arrays(found, REACH))
 
@@ -234,15 +232,20 @@ def _glosses(words: Any, row_starts: Any, flagged: Any, rewriter: Rewriter) -> l
     return [gloss or rewriter.gloss(text, *next(around)) for text, gloss in zip(texts, settled, strict=True)]
 
 
+def _row_bounds(row_starts: Any, indices: Any) -> tuple[Any, Any]:
+    """For each of these words, the first word of its row, and the first of the next."""
+    next_row = np.searchsorted(row_starts, indices, "right")
+    return row_starts[next_row - 1], row_starts[next_row]
+
+
 def _rewrites(words: Any, rows: Rows, rewriter: Rewriter, paraphrase: bool) -> Iterator[tuple[int, bytes]]:
     """The index of each word that is to be replaced, and the UTF-8 that takes its place."""
     sure = np.flatnonzero(rows.flags)
-    sure = sure[np.array([rewriter.is_replaceable(word, paraphrase) for word in words.take(sure).to_pylist()], bool)]
-    next_row = np.searchsorted(rows.row_starts, sure, "right")
-    firsts = np.maximum(sure - NEARBY, rows.row_starts[next_row - 1])
-    ends = np.minimum(sure + NEARBY, rows.row_starts[next_row])
+    sure = sure[np.array([rewriter.is_replaceable(word, paraphrase) for word in _python(words.take(sure))], bool)]
+    row_firsts, row_ends = _row_bounds(rows.row_starts, sure)
+    firsts, ends = np.maximum(sure - NEARBY, row_firsts), np.minimum(sure + NEARBY, row_ends)
     for word, first, end in zip(sure.tolist(), firsts.tolist(), ends.tolist(), strict=True):
-        if formal := rewriter.replacement(words[first:end].to_pylist(), word - first, paraphrase):
+        if formal := rewriter.replacement(_python(words[first:end]), word - first, paraphrase):
             yield word, formal.encode()
 
 

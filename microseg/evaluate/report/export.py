@@ -37,10 +37,8 @@ class Results:
             raise MicrosegError(
                 f'"{source}" is no scored run in {storage}, and {path} is no file; `microseg inspect` lists the runs'
             )
-        beside = path.with_name("differences.parquet")
-        leads = _read(beside, DIFFERENCES) if beside.is_file() else DIFFERENCES.to_frame()
-        beside = path.with_name("curves.parquet")
-        passes = _read(beside, CURVES) if beside.is_file() else CURVES.to_frame()
+        leads = _read_if_there(path.with_name("differences.parquet"), DIFFERENCES)
+        passes = _read_if_there(path.with_name("curves.parquet"), CURVES)
         curves = {model: curve for (model,), curve in passes.partition_by("model", as_dict=True).items()}
         return cls(path.resolve().parent.name, with_as_published(_read(path, SCORES)), leads, curves)
 
@@ -50,6 +48,10 @@ class Results:
         for name, table in (("scores", self.scores), ("differences", self.differences), ("curves", curves)):
             with replacing(folder / self.name / f"{name}.parquet") as partial:
                 table.write_parquet(partial)
+
+
+def _read_if_there(path: Path, schema: pl.Schema) -> pl.DataFrame:
+    return _read(path, schema) if path.is_file() else schema.to_frame()
 
 
 def _read(path: Path, schema: pl.Schema) -> pl.DataFrame:
